@@ -1,0 +1,1 @@
+//! A plain OpenCL client that times any platform.

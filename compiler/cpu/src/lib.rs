@@ -1,0 +1,1 @@
+//! Scoria's CPU back end.

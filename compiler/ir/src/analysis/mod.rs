@@ -1,0 +1,9 @@
+//! Facts about a function, computed from it and stale once it changes.
+
+mod cfg;
+mod dominators;
+mod loops;
+
+pub use cfg::Cfg;
+pub use dominators::Dominators;
+pub use loops::Loops;

@@ -1,0 +1,1 @@
+//! Lowering that both back ends need, one pass a file.

@@ -1,0 +1,1 @@
+//! Scoria's SPIR-V back end.

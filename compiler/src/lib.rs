@@ -1,0 +1,1 @@
+//! Scoria's compiler process: OpenCL C to SPIR-V and native code.

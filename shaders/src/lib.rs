@@ -1,0 +1,1 @@
+//! Scoria's device code in OpenCL C.

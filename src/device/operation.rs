@@ -1,0 +1,164 @@
+//! The work that a device is given.
+
+use std::ptr::NonNull;
+use std::sync::atomic::AtomicU64;
+use std::sync::{Arc, LazyLock};
+use std::time::Instant;
+
+use scoria_interface::Access;
+use smallvec::SmallVec;
+
+use super::{Executable, Storage};
+
+#[expect(clippy::large_enum_variant, reason = "a box would cost each launch an allocation")]
+pub enum Operation {
+    /// Copies `extent`: bytes in a row, rows and slices. The two sides share no byte.
+    Copy {
+        source: Region,
+        destination: Region,
+        extent: [u64; 3],
+    },
+    /// Repeats `pattern`, whose length is a power of two up to 128 and divides the row's.
+    Fill {
+        destination: Region,
+        extent: [u64; 3],
+        pattern: SmallVec<[u8; 16]>,
+    },
+    Launch(Launch),
+    /// Host code, for a device that [runs native kernels](super::DeviceInfo::native_kernels).
+    Native(Box<dyn FnOnce() + Send>),
+    /// Does nothing, but has a place on the timeline and a timing.
+    Marker,
+}
+
+/// Rows and slices in some memory. The pitches count only where there are several.
+#[derive(Clone)]
+pub struct Region {
+    pub memory: Memory,
+    pub offset: u64,
+    pub row_pitch: u64,
+    pub slice_pitch: u64,
+}
+
+#[derive(Clone)]
+pub enum Memory {
+    Device(Arc<dyn Storage>),
+    Host(HostSpan),
+}
+
+/// Host memory that stays valid while operations use it.
+#[derive(Clone)]
+pub struct HostSpan {
+    start: NonNull<u8>,
+    bytes: usize,
+    _owner: Option<Arc<dyn Send + Sync>>,
+}
+
+// SAFETY: `HostSpan::new` has the caller promise that any thread may use the memory.
+unsafe impl Send for HostSpan {}
+// SAFETY: as above; a shared span gives out nothing but the raw pointer.
+unsafe impl Sync for HostSpan {}
+
+impl HostSpan {
+    /// `owner`, if any, is dropped with the last copy of the span.
+    ///
+    /// # Safety
+    /// Until each operation given the span is complete, the bytes must be valid on every thread for
+    /// what the operation does with them, and nothing but the device may race with it.
+    pub unsafe fn new(
+        start: NonNull<u8>,
+        bytes: usize,
+        owner: Option<Arc<dyn Send + Sync>>,
+    ) -> Self {
+        Self { start, bytes, _owner: owner }
+    }
+
+    pub fn start(&self) -> NonNull<u8> {
+        self.start
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.bytes
+    }
+}
+
+/// Runs one part of a range.
+pub struct Launch {
+    pub executable: Arc<dyn Executable>,
+    pub range: NdRange,
+    pub part: RangePart,
+    /// The filled argument block.
+    pub block: SmallVec<[u8; 128]>,
+    /// Local variables and local arguments together.
+    pub local_bytes: u32,
+    /// All the memory that the block points at.
+    pub uses: SmallVec<[Use; 4]>,
+    /// The kernel may also touch memory that is not in `uses`.
+    pub touches_anything: bool,
+}
+
+pub struct Use {
+    pub storage: Arc<dyn Storage>,
+    pub bytes: std::ops::Range<u64>,
+    pub access: Access,
+}
+
+/// No size is 0, and unused dimensions have size 1 and offset 0. Where `group_size` does not
+/// divide `global_size`, the last groups are smaller.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct NdRange {
+    pub dimensions: u32,
+    pub offset: [u64; 3],
+    pub global_size: [u64; 3],
+    pub group_size: [u32; 3],
+}
+
+/// A box of equal groups within a range.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct RangePart {
+    pub first_group: [u64; 3],
+    pub groups: [u64; 3],
+    pub group_size: [u32; 3],
+}
+
+impl NdRange {
+    pub fn group_count(&self) -> [u64; 3] {
+        std::array::from_fn(|d| self.global_size[d].div_ceil(self.group_size[d].into()))
+    }
+
+    /// The global id of the first work-item of `group`.
+    pub fn first_global_id(&self, group: [u64; 3]) -> [u64; 3] {
+        std::array::from_fn(|d| self.offset[d] + group[d] * u64::from(self.group_size[d]))
+    }
+
+    /// One part if the groups are uniform, and up to eight if not.
+    pub fn parts(&self) -> impl Iterator<Item = RangePart> + use<> {
+        let Self { global_size, group_size, .. } = *self;
+        (0..8).filter_map(move |remainders| {
+            let mut part = RangePart { first_group: [0; 3], groups: [1; 3], group_size };
+            for d in 0..3 {
+                let whole_groups = global_size[d] / u64::from(group_size[d]);
+                if remainders >> d & 1 == 0 {
+                    part.groups[d] = whole_groups;
+                } else {
+                    part.first_group[d] = whole_groups;
+                    part.group_size[d] = (global_size[d] % u64::from(group_size[d])) as u32;
+                }
+            }
+            (!part.groups.contains(&0) && !part.group_size.contains(&0)).then_some(part)
+        })
+    }
+}
+
+/// When an operation ran, on the clock of [`now`].
+#[derive(Debug, Default)]
+pub struct Timing {
+    pub start: AtomicU64,
+    pub end: AtomicU64,
+}
+
+/// Nanoseconds on the one clock that all timings use. Never 0.
+pub fn now() -> u64 {
+    static EPOCH: LazyLock<Instant> = LazyLock::new(Instant::now);
+    EPOCH.elapsed().as_nanos() as u64 + 1
+}

@@ -1,0 +1,3 @@
+//! Scoria's runtime.
+
+pub mod device;

@@ -1,0 +1,1 @@
+//! Scoria's tests through the ICD loader.

@@ -1,0 +1,57 @@
+//! Finding the GPUs.
+
+use std::sync::Arc;
+
+use super::features::{Features, Optional};
+use super::instance::{Gpu, Instance};
+use super::limits;
+use crate::device::{Adapter, Device, DeviceError, DeviceInfo, DeviceResult};
+
+/// A device that a Vulkan driver offers.
+pub struct Candidate {
+    /// As the driver gives it, with the maker's name that [`DeviceInfo::name`] may leave out.
+    pub name: String,
+    /// The driver runs shaders on the CPU, as lavapipe does.
+    pub software: bool,
+    /// The adapter, or the reason that Scoria cannot use the device.
+    pub adapter: Result<Arc<dyn Adapter>, String>,
+}
+
+/// Every Vulkan device, or the reason that there is no Vulkan. `disabled` holds the words of
+/// `SCORIA_VULKAN_DISABLE`. The drivers are unloaded when the last adapter is dropped.
+pub fn candidates(disabled: &[String]) -> Result<Vec<Candidate>, String> {
+    let allowed = Optional::without(disabled)?;
+    let candidate = |gpu: Gpu| Candidate {
+        name: gpu.name(),
+        software: gpu.is_software(),
+        adapter: VulkanAdapter::new(gpu, allowed).map(|adapter| Arc::new(adapter) as _),
+    };
+    Ok(Instance::new()?.gpus()?.into_iter().map(candidate).collect())
+}
+
+pub struct VulkanAdapter {
+    pub gpu: Gpu,
+    pub features: Features,
+    pub info: DeviceInfo,
+}
+
+impl VulkanAdapter {
+    pub fn new(gpu: Gpu, allowed: Optional) -> Result<Self, String> {
+        let features = Features::choose(&gpu, allowed)?;
+        let info = limits::describe(&gpu, &features);
+        Ok(Self { gpu, features, info })
+    }
+}
+
+impl Adapter for VulkanAdapter {
+    fn info(&self) -> &DeviceInfo {
+        &self.info
+    }
+
+    fn open(&self) -> DeviceResult<Arc<dyn Device>> {
+        let (name, family) = (self.gpu.name(), self.features.family);
+        Err(DeviceError::OutOfResources(format!(
+            "queue family {family} of {name} cannot be opened"
+        )))
+    }
+}

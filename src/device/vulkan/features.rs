@@ -1,0 +1,207 @@
+//! What Scoria needs from a GPU, what it uses where offered, and the switches that turn that off.
+
+use ash::{ext, khr, vk};
+use scoria_interface::{Arithmetic, Target, TargetKind, VulkanVariant};
+
+use super::instance::Gpu;
+use super::quirks::Quirks;
+
+bitflags::bitflags! {
+    /// All that is used above the floor. `SCORIA_VULKAN_DISABLE` takes the names in lower case.
+    #[derive(Clone, Copy)]
+    pub struct Optional: u32 {
+        const INT8 = 1 << 0;
+        const INT16 = 1 << 1;
+        const FLOAT16 = 1 << 2;
+        const FLOAT64 = 1 << 3;
+        const INT64_ATOMICS = 1 << 4;
+        const FLOAT_ATOMICS = 1 << 5;
+        const EXPLICIT_LAYOUT = 1 << 6;
+        const MEMORY_MODEL = 1 << 7;
+        const FLOAT_CONTROLS = 1 << 8;
+        /// Push constants past the first 128 bytes.
+        const PUSH_CONSTANTS = 1 << 9;
+        /// Instructions that the quirk table holds to be more accurate than Vulkan promises.
+        const EXACT_ARITHMETIC = 1 << 10;
+        const COMPUTE_QUEUE = 1 << 11;
+    }
+}
+
+impl Optional {
+    /// What is left when the features named are turned off.
+    pub fn without(names: &[String]) -> Result<Self, String> {
+        names.iter().try_fold(Self::all(), |allowed, name| {
+            if name == "all" {
+                return Ok(Self::empty());
+            }
+            Self::from_name(&name.to_uppercase()).map(|named| allowed - named).ok_or_else(|| {
+                let known: Vec<_> = Self::all().iter_names().map(|(name, _)| name).collect();
+                let known = known.join(", ").to_lowercase();
+                format!("SCORIA_VULKAN_DISABLE names `{name}`, which is not one of: all, {known}")
+            })
+        })
+    }
+}
+
+/// Every driver has this many bytes of push constants.
+const FEWEST_PUSH_BYTES: u32 = 128;
+
+/// What a device is opened with.
+pub struct Features {
+    pub variant: VulkanVariant,
+    pub family: u32,
+    pub quirks: Quirks,
+}
+
+impl Features {
+    /// Fails with the reason if `gpu` is below the floor.
+    pub fn choose(gpu: &Gpu, allowed: Optional) -> Result<Self, String> {
+        let version = gpu.basics.api_version;
+        if version < vk::API_VERSION_1_2 {
+            let minor = vk::api_version_minor(version);
+            return Err(format!("it has Vulkan 1.{minor}, and Scoria needs 1.2"));
+        }
+        let modern: vk::PhysicalDeviceVulkan12Features = gpu.features();
+        let floor = [
+            (gpu.basic_features().shader_int64, "shaderInt64"),
+            (modern.buffer_device_address, "bufferDeviceAddress"),
+            (modern.timeline_semaphore, "timelineSemaphore"),
+        ];
+        if let Some((_, name)) = floor.iter().find(|(present, _)| *present == vk::FALSE) {
+            return Err(format!("it lacks the Vulkan feature {name}"));
+        }
+        let family = choose_family(gpu, allowed).ok_or("it has no compute queue with a timer")?;
+        let mut quirks = Quirks::of(gpu);
+        if !allowed.contains(Optional::EXACT_ARITHMETIC) {
+            quirks -= Quirks::FUSED_FMA | Quirks::EXACT_DOUBLE_DIVISION;
+        }
+        Ok(Self { variant: choose_variant(gpu, allowed), family, quirks })
+    }
+
+    pub fn target(&self) -> Target {
+        let variant = &self.variant;
+        let extensions = [
+            (true, "cl_khr_byte_addressable_store"),
+            (true, "cl_khr_global_int32_base_atomics"),
+            (true, "cl_khr_global_int32_extended_atomics"),
+            (true, "cl_khr_local_int32_base_atomics"),
+            (true, "cl_khr_local_int32_extended_atomics"),
+            (true, "__opencl_c_int64"),
+            (variant.float64, "cl_khr_fp64"),
+            (variant.float64, "__opencl_c_fp64"),
+        ];
+        let present = extensions.into_iter().filter(|(present, _)| *present);
+        Target {
+            kind: TargetKind::Vulkan,
+            extensions: present.map(|(_, name)| name.to_owned()).collect(),
+            arithmetic: Arithmetic {
+                fused_fma: self.quirks.contains(Quirks::FUSED_FMA),
+                rounding: true,
+                exact_float_division: false,
+                exact_double_division: self.quirks.contains(Quirks::EXACT_DOUBLE_DIVISION),
+                half_conversion: variant.round_to_even[0] && variant.preserve_denormals[0],
+                float_denormals: variant.preserve_denormals[1],
+            },
+        }
+    }
+}
+
+/// A family without graphics if there is one, as its submissions are quicker.
+fn choose_family(gpu: &Gpu, allowed: Optional) -> Option<u32> {
+    let compute_only = allowed.contains(Optional::COMPUTE_QUEUE);
+    (0..)
+        .zip(&gpu.families)
+        .filter(|(_, family)| family.queue_flags.contains(vk::QueueFlags::COMPUTE))
+        .filter(|(_, family)| family.timestamp_valid_bits > 0)
+        .min_by_key(|(_, family)| {
+            family.queue_flags.contains(vk::QueueFlags::GRAPHICS) == compute_only
+        })
+        .map(|(index, _)| index)
+}
+
+fn choose_variant(gpu: &Gpu, allowed: Optional) -> VulkanVariant {
+    let basic = gpu.basic_features();
+    let storage: vk::PhysicalDeviceVulkan11Features = gpu.features();
+    let modern: vk::PhysicalDeviceVulkan12Features = gpu.features();
+    let floats: vk::PhysicalDeviceFloatControlsProperties = gpu.properties();
+    let atomics: vk::PhysicalDeviceShaderAtomicFloatFeaturesEXT =
+        gpu.extension_features(ext::shader_atomic_float::NAME);
+    let layout: vk::PhysicalDeviceWorkgroupMemoryExplicitLayoutFeaturesKHR =
+        gpu.extension_features(khr::workgroup_memory_explicit_layout::NAME);
+    let on = |option, needs: &[vk::Bool32]| allowed.contains(option) && !needs.contains(&vk::FALSE);
+
+    let int16 = on(Optional::INT16, &[basic.shader_int16, storage.storage_buffer16_bit_access]);
+    let float16 = int16 && on(Optional::FLOAT16, &[modern.shader_float16]);
+    let float64 = on(Optional::FLOAT64, &[basic.shader_float64]);
+    let explicit_local_layout = on(
+        Optional::EXPLICIT_LAYOUT,
+        &[
+            layout.workgroup_memory_explicit_layout,
+            layout.workgroup_memory_explicit_layout8_bit_access,
+            layout.workgroup_memory_explicit_layout16_bit_access,
+        ],
+    );
+    let control = |offered: [vk::Bool32; 3], independence| {
+        let [half, float, double] = offered.map(|width| on(Optional::FLOAT_CONTROLS, &[width]));
+        settable([half && float16, float, double && float64], independence)
+    };
+    VulkanVariant {
+        int8: on(Optional::INT8, &[modern.shader_int8, modern.storage_buffer8_bit_access]),
+        int16,
+        float16,
+        float64,
+        global_int64_atomics: on(Optional::INT64_ATOMICS, &[modern.shader_buffer_int64_atomics]),
+        local_int64_atomics: explicit_local_layout
+            && on(Optional::INT64_ATOMICS, &[modern.shader_shared_int64_atomics]),
+        global_float_atomic_add: on(
+            Optional::FLOAT_ATOMICS,
+            &[atomics.shader_buffer_float32_atomic_add],
+        ),
+        explicit_local_layout,
+        memory_model: on(
+            Optional::MEMORY_MODEL,
+            &[modern.vulkan_memory_model, modern.vulkan_memory_model_device_scope],
+        ),
+        preserve_specials: control(
+            [
+                floats.shader_signed_zero_inf_nan_preserve_float16,
+                floats.shader_signed_zero_inf_nan_preserve_float32,
+                floats.shader_signed_zero_inf_nan_preserve_float64,
+            ],
+            vk::ShaderFloatControlsIndependence::ALL,
+        ),
+        preserve_denormals: control(
+            [
+                floats.shader_denorm_preserve_float16,
+                floats.shader_denorm_preserve_float32,
+                floats.shader_denorm_preserve_float64,
+            ],
+            floats.denorm_behavior_independence,
+        ),
+        round_to_even: control(
+            [
+                floats.shader_rounding_mode_rte_float16,
+                floats.shader_rounding_mode_rte_float32,
+                floats.shader_rounding_mode_rte_float64,
+            ],
+            floats.rounding_mode_independence,
+        ),
+        push_constant_bytes: if allowed.contains(Optional::PUSH_CONSTANTS) {
+            gpu.basics.limits.max_push_constants_size
+        } else {
+            FEWEST_PUSH_BYTES
+        },
+    }
+}
+
+/// Widths that the driver ties together get a float control only if all of them have it.
+fn settable(offered: [bool; 3], independence: vk::ShaderFloatControlsIndependence) -> [bool; 3] {
+    let [half, float, double] = offered;
+    match independence {
+        vk::ShaderFloatControlsIndependence::ALL => offered,
+        vk::ShaderFloatControlsIndependence::TYPE_32_ONLY => {
+            [half && double, float, half && double]
+        }
+        _ => [half && float && double; 3],
+    }
+}

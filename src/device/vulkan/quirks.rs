@@ -1,0 +1,43 @@
+//! What drivers do that Vulkan has no query for. A driver that is not listed gets only what the
+//! specification promises.
+
+use ash::vk;
+
+use super::instance::Gpu;
+
+bitflags::bitflags! {
+    #[derive(Clone, Copy)]
+    pub struct Quirks: u32 {
+        /// `Fma` rounds once. Vulkan also allows a multiplication and an addition.
+        const FUSED_FMA = 1 << 0;
+        /// Double division and square root are correctly rounded. Vulkan asks only for the
+        /// accuracy of floats.
+        const EXACT_DOUBLE_DIVISION = 1 << 1;
+    }
+}
+
+impl Quirks {
+    pub fn of(gpu: &Gpu) -> Self {
+        let driver = gpu.properties::<vk::PhysicalDeviceDriverProperties>().driver_id;
+        let nvidia = driver == vk::DriverId::NVIDIA_PROPRIETARY;
+        let lavapipe = driver == vk::DriverId::MESA_LLVMPIPE;
+        let mesa_from =
+            |major, minor| gpu.basics.driver_version >= vk::make_api_version(0, major, minor, 0);
+        let table = [
+            // The hardware has IEEE 754 multiply-add and double division, and the driver uses them.
+            (nvidia, Self::FUSED_FMA | Self::EXACT_DOUBLE_DIVISION),
+            // LLVM turns both into the host's instructions.
+            (lavapipe, Self::EXACT_DOUBLE_DIVISION),
+            // Version 22.3 splits `Fma` in two. Version 26.2 leaves it to the host's instruction.
+            (lavapipe && mesa_from(26, 2) && host_has_fma(), Self::FUSED_FMA),
+        ];
+        table.into_iter().filter_map(|(applies, quirks)| applies.then_some(quirks)).collect()
+    }
+}
+
+fn host_has_fma() -> bool {
+    #[cfg(target_arch = "x86_64")]
+    return is_x86_feature_detected!("fma");
+    #[cfg(not(target_arch = "x86_64"))]
+    return cfg!(target_arch = "aarch64");
+}

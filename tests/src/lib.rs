@@ -1,1 +1,29 @@
-//! Scoria's tests through the ICD loader.
+//! Scoria's tests through the ICD loader; see `docs/testing.md`.
+//!
+//! Every test body runs in a process of its own ([`Child`]), with a private cache and the Vulkan
+//! validation layers on. A [`Session`] does the ordinary calls, and [`cl!`], [`create!`] and
+//! [`info!`] make raw ones.
+
+mod child;
+mod process;
+mod raw;
+mod sandbox;
+mod session;
+
+pub use child::{Child, in_child, on_each_device, serve_if_child};
+pub use process::{Outcome, run_to_end};
+pub use raw::{Info, loader, query};
+pub use sandbox::{Sandbox, built_file, peer_vendors, validating};
+pub use session::{Argument, DeviceKind, Local, Session, platform, set_arguments};
+
+/// All that a test file needs.
+pub mod prelude {
+    pub use std::ffi::c_void;
+    pub use std::ptr::{null, null_mut};
+
+    pub use opencl_sys::*;
+    pub use opencl3::memory::{Buffer, ClMem};
+
+    pub use crate::{Child, DeviceKind, Local, Session};
+    pub use crate::{cl, create, in_child, info, on_each_device, platform, set_arguments};
+}

@@ -1,0 +1,92 @@
+//! The surroundings of a process under test: Scoria alone installed, a private cache, and the
+//! Vulkan validation layers.
+
+use std::env::{self, consts};
+use std::ffi::{OsStr, OsString};
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::Duration;
+
+use tempfile::TempDir;
+
+use crate::{Outcome, run_to_end};
+
+const DEADLINE: Duration = Duration::from_secs(240);
+const SYNCHRONISATION_CHECKS: &str = "VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT";
+
+/// The vendors folder of another platform, on which to run the tests instead of Scoria.
+pub fn peer_vendors() -> Option<OsString> {
+    env::var_os("SCORIA_TEST_VENDORS")
+}
+
+/// Whether the Vulkan validation layers and `spirv-val` are required.
+pub fn validating() -> bool {
+    env::var_os("SCORIA_TEST_VALIDATE").is_none_or(|value| value != "0")
+}
+
+/// A file that `cargo build` left in the target folder, or that lies beside a copied test program.
+pub fn built_file(name: &str) -> PathBuf {
+    let program = env::current_exe().expect("the test program has a path");
+    let folder = program.ancestors().skip(1).find(|folder| !folder.ends_with("deps"));
+    let file = folder.expect("the test program is in a folder").join(name);
+    assert!(file.exists(), "{} is missing: run `cargo build` first", file.display());
+    file
+}
+
+pub struct Sandbox {
+    folder: TempDir,
+}
+
+impl Default for Sandbox {
+    fn default() -> Self {
+        let folder = TempDir::with_prefix("scoria-test-").expect("a temporary folder can be made");
+        let sandbox = Self { folder };
+        fs::create_dir(sandbox.work_folder()).unwrap();
+        if peer_vendors().is_none() {
+            let library =
+                built_file(&format!("{}scoria{}", consts::DLL_PREFIX, consts::DLL_SUFFIX));
+            let line = format!("{}\n", library.display());
+            fs::write(sandbox.folder.path().join("scoria.icd"), line).unwrap();
+        }
+        sandbox
+    }
+}
+
+impl Sandbox {
+    /// Where its processes start. It is empty at first.
+    pub fn work_folder(&self) -> PathBuf {
+        self.folder.path().join("work")
+    }
+
+    /// Scoria's cache, which the first build makes.
+    pub fn cache_folder(&self) -> PathBuf {
+        self.folder.path().join("cache")
+    }
+
+    /// A command that sees the Vulkan devices and the CPU device, until told otherwise.
+    pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
+        let root: &Path = self.folder.path();
+        let mut command = Command::new(program);
+        command
+            .current_dir(self.work_folder())
+            .env("OCL_ICD_VENDORS", peer_vendors().unwrap_or(root.into()))
+            .env_remove("OCL_ICD_FILENAMES")
+            .env("XDG_CACHE_HOME", root.join("other-caches"))
+            .env("XDG_RUNTIME_DIR", root)
+            .env("SCORIA_CACHE_DIR", self.cache_folder())
+            .env("SCORIA_DEVICES", "vulkan,cpu");
+        if validating() {
+            command
+                .env("VK_INSTANCE_LAYERS", "VK_LAYER_KHRONOS_validation")
+                .env("VK_LAYER_ENABLES", SYNCHRONISATION_CHECKS);
+        }
+        command
+    }
+
+    /// Runs a command under the deadline that all tests share.
+    pub fn run(&self, command: &mut Command) -> Outcome {
+        run_to_end(command, DEADLINE)
+            .unwrap_or_else(|error| panic!("cannot run {:?}: {error}", command.get_program()))
+    }
+}

@@ -4,9 +4,11 @@
 //! [`Device`]. Below it, an operation can fail only for want of memory or on a lost device.
 
 pub mod cpu;
+mod host;
 mod info;
 mod operation;
 pub mod vulkan;
+mod workers;
 
 use std::any::Any;
 use std::ptr::NonNull;

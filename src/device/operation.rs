@@ -121,6 +121,13 @@ pub struct RangePart {
     pub group_size: [u32; 3],
 }
 
+impl RangePart {
+    /// The work-items in each dimension.
+    pub fn extent(&self) -> [u64; 3] {
+        std::array::from_fn(|d| self.groups[d] * u64::from(self.group_size[d]))
+    }
+}
+
 impl NdRange {
     pub fn group_count(&self) -> [u64; 3] {
         std::array::from_fn(|d| self.global_size[d].div_ceil(self.group_size[d].into()))

@@ -76,6 +76,7 @@ pub struct CpuCode {
     pub unit: [u32; 3],
     /// The memory that a thread needs for private data and for values kept across barriers.
     pub scratch_bytes: u64,
+    pub stack_bytes: u64,
 }
 
 /// The figures of a launch, or of a part of it whose groups have one size.

@@ -1,1 +1,133 @@
-//! The CPU device.
+//! The CPU device: native code, vectorised across work-items, with groups spread over threads.
+
+mod executable;
+mod hardware;
+mod storage;
+mod timeline;
+
+use std::sync::Arc;
+
+use scoria_interface::{
+    Code, CpuVariant, Isa, KernelInfo, Layout, MOST_ROWS, SMALL_BUFFER_BYTES, Variant,
+};
+
+use self::executable::NativeKernel;
+use self::storage::HostStorage;
+use self::timeline::Timeline;
+use super::{
+    Adapter, Device, DeviceInfo, DeviceResult, Executable, HostSpan, Operation, RangePart, Storage,
+    Ticket, Timing,
+};
+
+/// The size of group that keeps a few vectors busy and its state in the first-level cache.
+const PREFERRED_GROUP: u64 = 256;
+
+/// The host's processor, using no vector unit above `isa_limit`.
+pub fn adapter(isa_limit: Option<Isa>) -> Arc<dyn Adapter> {
+    let isa = hardware::best_isa().min(isa_limit.unwrap_or(Isa::Avx512));
+    Arc::new(CpuAdapter { isa, info: hardware::describe(isa) })
+}
+
+struct CpuAdapter {
+    isa: Isa,
+    info: DeviceInfo,
+}
+
+impl Adapter for CpuAdapter {
+    fn info(&self) -> &DeviceInfo {
+        &self.info
+    }
+
+    fn open(&self) -> DeviceResult<Arc<dyn Device>> {
+        let threads = self.info.compute_units;
+        Ok(Arc::new(CpuDevice {
+            isa: self.isa,
+            threads,
+            timeline: Timeline::new(threads as usize),
+        }))
+    }
+
+    fn partition(&self, units: u32) -> Option<Arc<dyn Adapter>> {
+        Some(Arc::new(Self {
+            isa: self.isa,
+            info: DeviceInfo { compute_units: units, ..self.info.clone() },
+        }))
+    }
+}
+
+struct CpuDevice {
+    isa: Isa,
+    threads: u32,
+    timeline: Arc<Timeline>,
+}
+
+impl Device for CpuDevice {
+    fn allocate(&self, bytes: u64) -> DeviceResult<Arc<dyn Storage>> {
+        Ok(Arc::new(HostStorage::allocate(bytes)?))
+    }
+
+    fn adopt(&self, host: HostSpan) -> Option<Arc<dyn Storage>> {
+        Some(Arc::new(HostStorage::Adopted(host)))
+    }
+
+    fn variant(&self, kernel: &KernelInfo, part: &RangePart, largest_buffer: u64) -> Variant {
+        let [width, height, _] = part.extent();
+        let (lanes, rows) = (u64::from(self.isa.lanes()), u64::from(MOST_ROWS));
+        let layout = if kernel.observes_groups {
+            Layout::Groups(part.group_size)
+        } else if height >= rows {
+            Layout::Flat { stacked: true, whole: width % lanes == 0 && height % rows == 0 }
+        } else {
+            Layout::Flat { stacked: false, whole: width % (lanes * rows) == 0 }
+        };
+        Variant::Cpu(CpuVariant {
+            isa: self.isa,
+            layout,
+            small_buffers: largest_buffer <= SMALL_BUFFER_BYTES,
+        })
+    }
+
+    fn choose_group_size(&self, kernel: &KernelInfo, global_size: [u64; 3]) -> [u32; 3] {
+        let lanes = u64::from(self.isa.lanes());
+        let items = global_size.iter().fold(1, |items: u64, &size| items.saturating_mul(size));
+        // Leave each thread a group, unless that would leave lanes idle.
+        let mut room = if kernel.observes_groups {
+            (items / u64::from(self.threads)).clamp(lanes, PREFERRED_GROUP)
+        } else {
+            PREFERRED_GROUP
+        };
+        let mut multiple = lanes;
+        global_size.map(|size| {
+            let divisors = (1..=room.min(size)).rev().filter(|divisor| size % divisor == 0);
+            let whole_vectors = divisors.clone().find(|divisor| divisor % multiple == 0);
+            let chosen = whole_vectors.or(divisors.clone().next()).unwrap_or(1);
+            room /= chosen;
+            multiple = 1;
+            chosen as u32
+        })
+    }
+
+    fn load(&self, kernel: &KernelInfo, code: &Code) -> DeviceResult<Arc<dyn Executable>> {
+        let Code::Cpu(code) = code else {
+            unreachable!("the CPU device asks for CPU variants only")
+        };
+        Ok(Arc::new(NativeKernel::load(kernel, code)?))
+    }
+
+    fn submit(&self, operation: Operation, timing: Option<Arc<Timing>>) -> DeviceResult<Ticket> {
+        self.timeline.submit(operation, timing)
+    }
+
+    fn flush(&self) -> DeviceResult<()> {
+        // Work starts when it is submitted.
+        Ok(())
+    }
+
+    fn poll(&self) -> DeviceResult<Ticket> {
+        self.timeline.poll()
+    }
+
+    fn wait(&self, ticket: Ticket) -> DeviceResult<()> {
+        self.timeline.wait(ticket)
+    }
+}

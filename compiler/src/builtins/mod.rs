@@ -1,0 +1,1 @@
+//! Links the built-in library into a program.

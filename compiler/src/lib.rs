@@ -1,1 +1,0 @@
-//! Scoria's compiler process: OpenCL C to SPIR-V and native code.

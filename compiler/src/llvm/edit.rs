@@ -1,0 +1,1 @@
+//! Edits that only the built-in library needs.

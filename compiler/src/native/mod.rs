@@ -1,0 +1,1 @@
+//! Turns kernel IR into machine code for the CPU device.

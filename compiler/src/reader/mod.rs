@@ -1,0 +1,1 @@
+//! Reads optimised LLVM IR into kernel IR.

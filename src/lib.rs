@@ -1,3 +1,5 @@
 //! Scoria's runtime.
 
+pub mod cache;
+pub mod compiler;
 pub mod device;

@@ -1,0 +1,66 @@
+//! Where `scoria-cc` is, and which build of it.
+
+use std::collections::BTreeMap;
+use std::env::consts::EXE_SUFFIX;
+use std::ffi::OsString;
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+use std::time::UNIX_EPOCH;
+
+use serde::{Deserialize, Serialize};
+
+/// Changes whenever the compiler's results may. It is shown as eight hexadecimal digits.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Identity([u8; 32]);
+
+impl std::fmt::Display for Identity {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        self.0[..4].iter().try_for_each(|byte| write!(formatter, "{byte:02x}"))
+    }
+}
+
+/// `None` if there is no compiler beside the library. Starts no process.
+pub fn identity() -> Option<Identity> {
+    INSTALLED.as_ref().ok().map(|installed| installed.identity)
+}
+
+pub struct Installed {
+    pub path: PathBuf,
+    /// The `SCORIA_CC_*` variables: all that the compiler sees of the host's environment.
+    pub environment: BTreeMap<OsString, OsString>,
+    identity: Identity,
+}
+
+pub static INSTALLED: LazyLock<Result<Installed, String>> = LazyLock::new(|| {
+    let library = super::unix::library_path()
+        .map_err(|error| format!("cannot tell where Scoria's library is: {error}"))?;
+    let path = library.with_file_name(format!("scoria-cc{EXE_SUFFIX}"));
+    let environment = std::env::vars_os()
+        .filter(|(name, _)| name.as_encoded_bytes().starts_with(b"SCORIA_CC_"))
+        .collect();
+    let identity = identify(&path, &environment).map_err(|error| {
+        format!("cannot read {}, which must lie beside the library: {error}", path.display())
+    })?;
+    Ok(Installed { path, environment, identity })
+});
+
+impl Installed {
+    /// After an upgrade, the file no longer matches this library or what it has built so far.
+    pub fn is_replaced(&self) -> io::Result<bool> {
+        Ok(identify(&self.path, &self.environment)? != self.identity)
+    }
+}
+
+/// The whole file is too long to hash at each start. Its first page holds the linker's build id.
+fn identify(path: &Path, environment: &BTreeMap<OsString, OsString>) -> io::Result<Identity> {
+    let file = File::open(path)?;
+    let metadata = file.metadata()?;
+    let modified = metadata.modified()?.duration_since(UNIX_EPOCH).unwrap_or_default();
+    let facts = (env!("CARGO_PKG_VERSION"), metadata.len(), modified, environment);
+    let mut bytes = postcard::to_stdvec(&facts).map_err(io::Error::other)?;
+    bytes.reserve(4096);
+    file.take(4096).read_to_end(&mut bytes)?;
+    Ok(Identity(blake3::hash(&bytes).into()))
+}

@@ -1,0 +1,76 @@
+//! Compiled code, from the disk cache if it is there and from a `scoria-cc` process if not.
+
+mod installed;
+mod pool;
+mod process;
+mod unix;
+
+use std::fs;
+use std::path::Path;
+
+use scoria_interface::{
+    BuildRequest, Built, Bytes, Code, Failure, FailureKind, FileUse, GenerateRequest, Reply,
+    Request, Variant,
+};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::cache::{self, Key};
+
+pub use installed::{Identity, identity};
+pub use pool::unload;
+
+pub fn build(request: BuildRequest) -> Result<Built, Failure> {
+    // The directory matters only through the files that a build uses, and those are checked.
+    let BuildRequest { input, options, executable, target, working_directory } = &request;
+    let key = Key::new("build", &(identity(), input, options, executable, target));
+    if let Some(built) = recall::<Built>(&key)
+        && built.files.iter().all(|file| is_unchanged(file, working_directory))
+    {
+        return Ok(built);
+    }
+    let Reply::Built(built) = pool::ask(&Request::Build(request))? else {
+        return Err(wrong_reply());
+    };
+    if built.repeatable {
+        remember(&key, &built);
+    }
+    Ok(built)
+}
+
+pub fn generate(ir: &[u8], variant: &Variant) -> Result<Code, Failure> {
+    let request = GenerateRequest { ir: Bytes::from(ir), variant: variant.clone() };
+    let key = Key::new("generate", &(identity(), &request));
+    if let Some(code) = recall(&key) {
+        return Ok(code);
+    }
+    let Reply::Generated(code) = pool::ask(&Request::Generate(request))? else {
+        return Err(wrong_reply());
+    };
+    remember(&key, &code);
+    Ok(code)
+}
+
+fn is_unchanged(file: &FileUse, working_directory: &Path) -> bool {
+    let path = working_directory.join(&file.path);
+    match file.hash {
+        Some(hash) => {
+            path.is_file() && fs::read(path).is_ok_and(|text| blake3::hash(&text) == hash)
+        }
+        None => !path.exists(),
+    }
+}
+
+fn recall<T: DeserializeOwned>(key: &Key) -> Option<T> {
+    postcard::from_bytes(&cache::get(key)?).ok()
+}
+
+fn remember(key: &Key, result: &impl Serialize) {
+    if let Ok(bytes) = postcard::to_stdvec(result) {
+        cache::put(key, &bytes);
+    }
+}
+
+fn wrong_reply() -> Failure {
+    Failure::new(FailureKind::Bug, "error: scoria-cc answered a different request")
+}

@@ -1,5 +1,5 @@
-//! The surroundings of a process under test: Scoria alone installed, a private cache, and the
-//! Vulkan validation layers.
+//! The surroundings of a process under test: Scoria alone installed, a private cache, the
+//! Vulkan validation layers and `spirv-val`.
 
 use std::env::{self, consts};
 use std::ffi::{OsStr, OsString};
@@ -13,6 +13,7 @@ use tempfile::TempDir;
 use crate::{Outcome, run_to_end};
 
 const DEADLINE: Duration = Duration::from_secs(240);
+const SPIRV_RULES: [&str; 2] = ["--target-env", "vulkan1.2"];
 const SYNCHRONISATION_CHECKS: &str = "VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT";
 
 /// The vendors folder of another platform, on which to run the tests instead of Scoria.
@@ -43,6 +44,7 @@ impl Default for Sandbox {
         let folder = TempDir::with_prefix("scoria-test-").expect("a temporary folder can be made");
         let sandbox = Self { folder };
         fs::create_dir(sandbox.work_folder()).unwrap();
+        fs::create_dir(sandbox.dump_folder()).unwrap();
         if peer_vendors().is_none() {
             let library =
                 built_file(&format!("{}scoria{}", consts::DLL_PREFIX, consts::DLL_SUFFIX));
@@ -64,6 +66,16 @@ impl Sandbox {
         self.folder.path().join("cache")
     }
 
+    fn dump_folder(&self) -> PathBuf {
+        self.folder.path().join("dump")
+    }
+
+    /// Every SPIR-V module that its processes have generated, when [`validating`].
+    pub fn spirv_modules(&self) -> Vec<PathBuf> {
+        let files = fs::read_dir(self.dump_folder()).unwrap().map(|entry| entry.unwrap().path());
+        files.filter(|file| file.extension() == Some("spv".as_ref())).collect()
+    }
+
     /// A command that sees the Vulkan devices and the CPU device, until told otherwise.
     pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
         let root: &Path = self.folder.path();
@@ -78,15 +90,27 @@ impl Sandbox {
             .env("SCORIA_DEVICES", "vulkan,cpu");
         if validating() {
             command
+                .env("SCORIA_DUMP", self.dump_folder())
                 .env("VK_INSTANCE_LAYERS", "VK_LAYER_KHRONOS_validation")
                 .env("VK_LAYER_ENABLES", SYNCHRONISATION_CHECKS);
         }
         command
     }
 
-    /// Runs a command under the deadline that all tests share.
+    /// Runs a command under the deadline that all tests share, and checks the SPIR-V that it made.
     pub fn run(&self, command: &mut Command) -> Outcome {
-        run_to_end(command, DEADLINE)
-            .unwrap_or_else(|error| panic!("cannot run {:?}: {error}", command.get_program()))
+        let outcome = run_in_time(command);
+        for module in self.spirv_modules() {
+            let check = run_in_time(Command::new("spirv-val").args(SPIRV_RULES).arg(&module));
+            if let Err(report) = check.verdict() {
+                panic!("spirv-val rejects {}: {report}", module.display());
+            }
+        }
+        outcome
     }
+}
+
+fn run_in_time(command: &mut Command) -> Outcome {
+    run_to_end(command, DEADLINE)
+        .unwrap_or_else(|error| panic!("cannot run {:?}: {error}", command.get_program()))
 }

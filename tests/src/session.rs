@@ -81,8 +81,7 @@ impl Session {
     pub fn has(&self, name: &str) -> bool {
         let features = self.device.opencl_c_features().unwrap_or_default();
         let is_it = |feature: &cl_name_version| {
-            let letters = feature.name.iter().map(|&letter| letter as u8);
-            letters.take_while(|&letter| letter != 0).eq(name.bytes())
+            feature.name.split(|&letter| letter == 0).next() == Some(name.as_bytes())
         };
         features.iter().any(is_it)
             || self.device.extensions().unwrap().split(' ').any(|e| e == name)

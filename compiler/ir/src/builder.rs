@@ -80,6 +80,11 @@ impl Builder<'_> {
         self.op(Op::Compare(predicate), &[x, y], Type::Bool)
     }
 
+    pub fn compare_constant(&mut self, predicate: Predicate, x: Value, bits: u64) -> Value {
+        let y = self.constant(self.ty(x), bits);
+        self.compare(predicate, x, y)
+    }
+
     pub fn select(&mut self, condition: Value, x: Value, y: Value) -> Value {
         self.op(Op::Select, &[condition, x, y], self.ty(x))
     }

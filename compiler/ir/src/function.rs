@@ -146,6 +146,10 @@ impl Function {
         self.values[value].ty
     }
 
+    pub fn types(&self, values: &[Value]) -> Vec<Type> {
+        values.iter().map(|&value| self.ty(value)).collect()
+    }
+
     pub fn as_constant(&self, value: Value) -> Option<u64> {
         self.values[value].constant
     }
@@ -171,6 +175,11 @@ impl Function {
 
     pub fn insts(&self) -> impl Iterator<Item = &Inst> {
         self.blocks.values().flat_map(|block| &block.insts)
+    }
+
+    /// The edge of block `from` with this index.
+    pub fn edge_mut(&mut self, (from, index): (BlockId, usize)) -> &mut Edge {
+        &mut self.blocks[from].terminator.edges_mut()[index]
     }
 
     /// Replaces every use of each key, following chains of replacements.

@@ -13,15 +13,19 @@
 #![forbid(unsafe_code)]
 
 pub mod analysis;
+mod bits;
 mod builder;
 mod function;
 mod module;
 mod op;
 pub mod passes;
+mod text;
 mod types;
+mod verifier;
 
 pub use builder::*;
 pub use function::*;
 pub use module::*;
 pub use op::*;
 pub use types::*;
+pub use verifier::*;

@@ -218,6 +218,11 @@ impl MemoryAccess {
     pub fn aligned(alignment: u32) -> Self {
         Self { alignment, volatile: false, invariant: false }
     }
+
+    /// The part of this access that starts `offset` bytes in.
+    pub fn at(self, offset: u32) -> Self {
+        Self { alignment: 1 << (self.alignment | offset).trailing_zeros(), ..self }
+    }
 }
 
 /// Each takes one operand, unless it says otherwise. Only the `F` operations are on floats.

@@ -44,6 +44,18 @@ impl Type {
             .find(|ty| ty.bits() == bits)
     }
 
+    /// The fewest integers that fill `bytes`, widest first, none of more than `widest` bytes.
+    pub fn covering(mut bytes: u32, widest: u32) -> Vec<Self> {
+        let mut pieces = Vec::new();
+        for ty in [Self::I64, Self::I32, Self::I16, Self::I8] {
+            if ty.bytes() <= widest {
+                pieces.extend(std::iter::repeat_n(ty, (bytes / ty.bytes()) as usize));
+                bytes %= ty.bytes();
+            }
+        }
+        pieces
+    }
+
     pub fn bits(self) -> u32 {
         match self {
             Self::Bool => 1,
@@ -76,6 +88,10 @@ impl Type {
 
     pub fn is_float(self) -> bool {
         matches!(self, Self::F16 | Self::F32 | Self::F64)
+    }
+
+    pub fn is_number(self) -> bool {
+        self.is_integer() || self.is_float()
     }
 
     pub fn space(self) -> Option<Space> {

@@ -44,6 +44,19 @@ impl Cfg {
         Self { order, position, predecessors }
     }
 
+    /// Each edge to `target`, as its source and its index among the source's edges.
+    pub fn edges_to(&self, function: &Function, target: BlockId) -> Vec<(BlockId, usize)> {
+        let mut edges = Vec::new();
+        for &from in &self.predecessors[target] {
+            let successors = function.blocks[from].successors().enumerate();
+            edges
+                .extend(successors.filter(|&(_, to)| to == target).map(|(index, _)| (from, index)));
+        }
+        edges.sort();
+        edges.dedup();
+        edges
+    }
+
     /// The edge goes against `order`. In a reducible function, such an edge closes a loop.
     pub fn is_back_edge(&self, from: BlockId, to: BlockId) -> bool {
         self.position[to] <= self.position[from]

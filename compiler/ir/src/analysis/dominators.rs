@@ -56,6 +56,11 @@ impl Dominators {
         Self { parent, children, span }
     }
 
+    /// A block's place in a pre-order walk of the tree.
+    pub fn preorder(&self, block: BlockId) -> u32 {
+        self.span[block].0
+    }
+
     /// Every path from the entry to `block` passes `dominator`. A block dominates itself.
     pub fn dominates(&self, dominator: BlockId, block: BlockId) -> bool {
         let (first, count) = self.span[dominator];

@@ -1,1 +1,35 @@
 //! Lowering that both back ends need, one pass a file.
+
+mod canonical_loops;
+mod compact;
+mod reducible;
+mod simplify;
+mod split_accesses;
+mod ssa;
+
+pub use canonical_loops::canonicalize_loops;
+pub use reducible::make_reducible;
+pub use simplify::simplify;
+pub use split_accesses::split_accesses;
+
+use crate::{Function, Module, verify};
+
+/// Runs a pass over each function, through [`run_on_module`].
+pub fn run(module: &mut Module, name: &str, pass: impl FnMut(&mut Function)) {
+    run_on_module(module, name, |module| module.functions.values_mut().for_each(pass));
+}
+
+/// Runs a pass, and prints the result if `SCORIA_PRINT_IR` is its name or `all`. A debug build
+/// then verifies the module.
+pub fn run_on_module<T>(module: &mut Module, name: &str, pass: impl FnOnce(&mut Module) -> T) -> T {
+    let result = pass(module);
+    if std::env::var("SCORIA_PRINT_IR").is_ok_and(|wanted| wanted == name || wanted == "all") {
+        eprintln!("After {name}:\n{module}");
+    }
+    if cfg!(debug_assertions)
+        && let Err(invalid) = verify(module)
+    {
+        panic!("the pass `{name}` left invalid IR: {invalid}");
+    }
+    result
+}

@@ -1,1 +1,82 @@
 //! Links the built-in library into a program.
+//!
+//! Each declared function is looked up by its mangled name in the library's index. The library
+//! holds scalar functions only, so an overload that differs from one of them in shape alone gets a
+//! generated body (see [`overloads`]). Only the pieces that a program calls are read, and only the
+//! bodies that it needs.
+
+mod arithmetic;
+mod emit;
+mod overloads;
+mod signature;
+
+use std::collections::BTreeSet;
+
+use scoria_interface::{Failure, FailureKind, Target, TargetKind};
+use scoria_shaders::Piece;
+
+pub use arithmetic::replace_missing_arithmetic;
+
+use crate::llvm::{Linkage, Module};
+use crate::math_mode::MathMode;
+
+/// Gives a body to each built-in function that the module declares.
+pub fn link(module: &Module, target: &Target, mode: MathMode) -> Result<(), Failure> {
+    loop {
+        for function in module.functions().filter(|function| function.is_declaration()) {
+            if Piece::defining(&function.name()).is_none() {
+                overloads::derive(module, function);
+            }
+        }
+        let declared = module.functions().filter(|function| function.is_declaration());
+        let names = declared.map(|function| function.name());
+        let pieces: BTreeSet<_> = names.filter_map(|name| Piece::defining(&name)).collect();
+        if pieces.is_empty() {
+            break;
+        }
+        for piece in pieces {
+            link_piece(module, piece).map_err(|cause| {
+                Failure::new(FailureKind::Bug, format!("cannot link the built-ins: {cause}"))
+            })?;
+        }
+    }
+    for function in module.functions().filter(|function| function.linkage() == LIBRARY_LINKAGE) {
+        // Optimisation may change an internal function's signature, so it gives up its name.
+        function.set_name(&format!("{}.linked", function.name()));
+        function.set_linkage(Linkage::LLVMInternalLinkage);
+    }
+    answer_target_questions(module, target, mode);
+    Ok(())
+}
+
+/// LLVM links a function of this kind only if the program refers to it.
+const LIBRARY_LINKAGE: Linkage = Linkage::LLVMLinkOnceODRLinkage;
+
+fn link_piece(module: &Module, piece: Piece) -> Result<(), String> {
+    let library = Module::parse_bitcode_lazily(module.context(), piece.bitcode())?;
+    library.adopt_target_of(module);
+    for function in library.functions() {
+        if !function.is_declaration() && function.linkage() == Linkage::LLVMExternalLinkage {
+            function.set_linkage(LIBRARY_LINKAGE);
+        }
+    }
+    module.link(library)
+}
+
+fn answer_target_questions(module: &Module, target: &Target, mode: MathMode) {
+    let answers = [
+        ("__target_is_cpu", target.kind == TargetKind::Cpu),
+        ("__target_has_fma", target.arithmetic.fused_fma),
+        ("__target_converts_half", target.arithmetic.half_conversion),
+        ("__target_keeps_float_denormals", target.arithmetic.float_denormals),
+        ("__target_is_relaxed", mode.relaxed),
+    ];
+    for (name, answer) in answers {
+        let Some(question) = module.function(name) else { continue };
+        for call in question.users() {
+            call.replace_uses_with(call.ty().int(-i64::from(answer)));
+            call.erase();
+        }
+        question.erase();
+    }
+}

@@ -1,0 +1,26 @@
+//! The entry points, by kind of object.
+
+mod context;
+mod device;
+mod event;
+mod kernel;
+mod memory;
+mod program;
+mod queue;
+
+use std::sync::LazyLock;
+
+use opencl_sys::cl_icd::cl_icd_dispatch;
+
+/// The table through which the loader calls us. Every handle starts with its address.
+pub fn dispatch_table() -> &'static cl_icd_dispatch {
+    static TABLE: LazyLock<cl_icd_dispatch> = LazyLock::new(|| {
+        // SAFETY: every field is an integer or an optional function.
+        let mut table = unsafe { std::mem::zeroed() };
+        let parts =
+            [context::install, event::install, kernel::install, program::install, queue::install];
+        parts.iter().for_each(|install| install(&mut table));
+        table
+    });
+    &TABLE
+}

@@ -1,0 +1,256 @@
+//! Buffers and sub-buffers.
+
+use std::ops::Range;
+use std::ptr::NonNull;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU32, Ordering};
+
+use parking_lot::Mutex;
+
+use super::MemoryFlags;
+use super::replicas::Replicas;
+use crate::context::Context;
+use crate::destructors::Destructors;
+use crate::device::HostSpan;
+use crate::platform::ComputeDevice;
+use crate::{Code, Result, ensure, error};
+
+/// Linear memory that every device in a context can use.
+pub struct Buffer {
+    // Fields drop in order: these callbacks run before the parent's and the context's.
+    destructors: Destructors,
+    backing: Backing,
+    context: Arc<Context>,
+    flags: MemoryFlags,
+    origin: u64,
+    size: u64,
+    /// Where the application's memory starts, with `USE_HOST_PTR`.
+    host_address: Option<usize>,
+    mappings: Mutex<Vec<Mapping>>,
+    map_count: AtomicU32,
+}
+
+#[expect(clippy::large_enum_variant, reason = "most buffers have replicas of their own")]
+enum Backing {
+    Own(Mutex<Replicas>),
+    Parent(Arc<Buffer>),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct MapAccess {
+    pub reads: bool,
+    pub writes: bool,
+    /// The host has no use for the present contents.
+    pub discards: bool,
+}
+
+pub(crate) struct Mapping {
+    host: HostSpan,
+    pub bytes: Range<u64>,
+    pub writes: bool,
+}
+
+impl Buffer {
+    /// `host` is `size` bytes, given when the flags [take host memory](MemoryFlags::takes_host_memory).
+    ///
+    /// In a context of one device the storage is made now, and otherwise at its first use.
+    pub fn new(
+        context: Arc<Context>,
+        flags: MemoryFlags,
+        size: u64,
+        host: Option<HostSpan>,
+    ) -> Result<Arc<Self>> {
+        let largest = context.devices().iter().map(|device| device.info().largest_allocation);
+        let largest = largest.max().unwrap_or(0);
+        ensure!(
+            (1..=largest).contains(&size),
+            InvalidBufferSize,
+            "the size {size} is not between 1 and {largest}"
+        );
+        ensure!(
+            host.is_some() == flags.takes_host_memory(),
+            InvalidHostPtr,
+            "a host pointer goes with USE_HOST_PTR or COPY_HOST_PTR, and only with them"
+        );
+        for device in context.devices() {
+            if let Some(timeline) = device.timeline_if_open() {
+                timeline.limit_released_bytes(device.info().memory_bytes / 8)?;
+            }
+        }
+
+        let mut replicas = Replicas::new(&context, size);
+        let (used, copied) =
+            if flags.contains(MemoryFlags::USE_HOST_PTR) { (host, None) } else { (None, host) };
+        let host_address = used.as_ref().map(|span| span.start().as_ptr().expose_provenance());
+        if let Some(span) = used {
+            replicas.use_host_memory(&context, span)?;
+        }
+        if let [device] = context.devices()
+            && let Err(error) = replicas.place_on(&context, 0)
+        {
+            // Commands in flight may be all that holds some released buffers.
+            let timeline = device.timeline()?;
+            if error.code() != Code::MemObjectAllocationFailure || timeline.is_idle() {
+                return Err(error);
+            }
+            timeline.wait(timeline.latest())?;
+            replicas.place_on(&context, 0)?;
+        }
+        if let Some(span) = copied {
+            replicas.copy_host_memory(&context, span)?;
+        }
+        Ok(Self::with(Backing::Own(Mutex::new(replicas)), context, flags, 0..size, host_address))
+    }
+
+    /// A buffer over `size` of this one's bytes from `origin`.
+    pub fn sub_buffer(
+        self: &Arc<Self>,
+        flags: MemoryFlags,
+        origin: u64,
+        size: u64,
+    ) -> Result<Arc<Self>> {
+        ensure!(
+            matches!(self.backing, Backing::Own(_)),
+            InvalidMemObject,
+            "the parent is a sub-buffer"
+        );
+        let flags = flags.inherit(self.flags)?;
+        let end = origin.checked_add(size).filter(|&end| end <= self.size).ok_or_else(|| {
+            error!(
+                InvalidValue,
+                "{size} bytes from {origin} lie outside the parent's {}", self.size
+            )
+        })?;
+        ensure!(size > 0, InvalidBufferSize, "a sub-buffer cannot be empty");
+        ensure!(
+            self.context.devices().iter().any(|device| is_aligned(origin, device)),
+            MisalignedSubBufferOffset,
+            "the origin {origin} is aligned for none of the context's devices"
+        );
+        let host_address = self.host_address.map(|address| address + origin as usize);
+        let backing = Backing::Parent(self.clone());
+        Ok(Self::with(backing, self.context.clone(), flags, origin..end, host_address))
+    }
+
+    fn with(
+        backing: Backing,
+        context: Arc<Context>,
+        flags: MemoryFlags,
+        bytes: Range<u64>,
+        host_address: Option<usize>,
+    ) -> Arc<Self> {
+        Arc::new(Self {
+            destructors: Destructors::default(),
+            backing,
+            context,
+            flags,
+            origin: bytes.start,
+            size: bytes.end - bytes.start,
+            host_address,
+            mappings: Mutex::default(),
+            map_count: AtomicU32::new(0),
+        })
+    }
+
+    pub fn context(&self) -> &Arc<Context> {
+        &self.context
+    }
+
+    pub fn flags(&self) -> MemoryFlags {
+        self.flags
+    }
+
+    pub fn size(&self) -> u64 {
+        self.size
+    }
+
+    /// Where a sub-buffer starts in its parent; 0 for any other.
+    pub fn origin(&self) -> u64 {
+        self.origin
+    }
+
+    pub fn host_address(&self) -> Option<usize> {
+        self.host_address
+    }
+
+    pub fn map_count(&self) -> u32 {
+        self.map_count.load(Ordering::Relaxed)
+    }
+
+    /// Whether the two lie in the same allocation.
+    pub fn shares_memory_with(&self, other: &Self) -> bool {
+        std::ptr::eq(self.replicas(), other.replicas())
+    }
+
+    /// `callback` runs once neither the application nor any command uses the buffer.
+    pub fn on_destruction(&self, callback: impl FnOnce() + Send + 'static) {
+        self.destructors.push(callback);
+    }
+
+    /// To be called when the application lets go of the buffer, so that commands soon do as well.
+    pub fn release(self: &Arc<Self>) {
+        if Arc::strong_count(self) == 1 {
+            return;
+        }
+        for timeline in self.context.devices().iter().filter_map(|device| device.timeline_if_open())
+        {
+            if matches!(self.backing, Backing::Own(_)) {
+                timeline.note_release(self.size);
+            }
+            if !self.destructors.is_empty() {
+                timeline.watch_or_log(timeline.latest());
+            }
+        }
+    }
+
+    pub(super) fn replicas(&self) -> &Mutex<Replicas> {
+        match &self.backing {
+            Backing::Own(replicas) => replicas,
+            Backing::Parent(parent) => parent.replicas(),
+        }
+    }
+
+    pub(super) fn check_alignment(&self, device: &ComputeDevice) -> Result<()> {
+        ensure!(
+            self.origin == 0 || is_aligned(self.origin, device),
+            MisalignedSubBufferOffset,
+            "the sub-buffer's origin {} is not aligned for {}",
+            self.origin,
+            device.info().name
+        );
+        Ok(())
+    }
+
+    /// A mapping is always a view of the host's replica.
+    pub(crate) fn mapping(&self, bytes: Range<u64>, writes: bool) -> Result<Mapping> {
+        let host = self.replicas().lock().host_span(&self.context)?.clone();
+        Ok(Mapping { host, bytes, writes })
+    }
+
+    /// Returns the address of its first byte.
+    pub(crate) fn add_mapping(&self, mapping: Mapping) -> NonNull<u8> {
+        let start = self.start_of(&mapping);
+        self.mappings.lock().push(mapping);
+        self.map_count.fetch_add(1, Ordering::Relaxed);
+        start
+    }
+
+    pub(crate) fn take_mapping(&self, address: usize) -> Result<Mapping> {
+        let mut mappings = self.mappings.lock();
+        let index =
+            mappings.iter().position(|mapping| self.start_of(mapping).addr().get() == address);
+        let index = index
+            .ok_or_else(|| error!(InvalidValue, "{address:#x} is not a mapping of this object"))?;
+        self.map_count.fetch_sub(1, Ordering::Relaxed);
+        Ok(mappings.remove(index))
+    }
+
+    fn start_of(&self, mapping: &Mapping) -> NonNull<u8> {
+        let offset = (self.origin + mapping.bytes.start) as usize;
+        mapping.host.start().map_addr(|start| start.saturating_add(offset))
+    }
+}
+
+fn is_aligned(origin: u64, device: &ComputeDevice) -> bool {
+    origin.is_multiple_of(device.info().base_alignment.into())
+}

@@ -1,0 +1,73 @@
+//! A device or sub-device as applications see it.
+
+use std::sync::{Arc, OnceLock};
+
+use parking_lot::Mutex;
+
+use crate::device::{Adapter, Device, DeviceInfo};
+use crate::queue::Timeline;
+use crate::{Result, ensure, error};
+
+/// A device that is opened when it is first used.
+pub struct ComputeDevice {
+    adapter: Arc<dyn Adapter>,
+    timeline: OnceLock<Arc<Timeline>>,
+    opening: Mutex<()>,
+}
+
+impl ComputeDevice {
+    pub fn new(adapter: Arc<dyn Adapter>) -> Arc<Self> {
+        Arc::new(Self { adapter, timeline: OnceLock::new(), opening: Mutex::new(()) })
+    }
+
+    pub fn info(&self) -> &DeviceInfo {
+        self.adapter.info()
+    }
+
+    pub fn open(&self) -> Result<&Arc<dyn Device>> {
+        Ok(self.timeline()?.device())
+    }
+
+    /// False once the device is lost.
+    pub fn is_available(&self) -> bool {
+        !self.timeline_if_open().is_some_and(|timeline| timeline.is_lost())
+    }
+
+    /// The most sub-devices that it can be cut into; 0 if it cannot be partitioned.
+    pub fn most_sub_devices(&self) -> u32 {
+        let units = self.info().compute_units;
+        if units > 1 && self.adapter.partition(1).is_some() { units } else { 0 }
+    }
+
+    /// One sub-device for each count of compute units.
+    pub fn partition(&self, counts: &[u32]) -> Result<Vec<Arc<Self>>> {
+        let (name, units) = (&self.info().name, self.info().compute_units);
+        let total: u64 = counts.iter().copied().map(u64::from).sum();
+        ensure!(
+            total <= units.into(),
+            InvalidDevicePartitionCount,
+            "{total} compute units were asked for, and {name} has {units}"
+        );
+        let part = |&count| match self.adapter.partition(count) {
+            Some(adapter) => Ok(Self::new(adapter)),
+            None => Err(error!(DevicePartitionFailed, "{name} has no part of {count} units")),
+        };
+        counts.iter().map(part).collect()
+    }
+
+    pub(crate) fn timeline(&self) -> Result<&Arc<Timeline>> {
+        if let Some(timeline) = self.timeline.get() {
+            return Ok(timeline);
+        }
+        let _opening = self.opening.lock();
+        if let Some(timeline) = self.timeline.get() {
+            return Ok(timeline);
+        }
+        let device = self.adapter.open()?;
+        Ok(self.timeline.get_or_init(|| Timeline::new(device)))
+    }
+
+    pub(crate) fn timeline_if_open(&self) -> Option<&Arc<Timeline>> {
+        self.timeline.get()
+    }
+}

@@ -1,0 +1,144 @@
+//! Putting one command on its device's timeline.
+
+use std::sync::Arc;
+
+use smallvec::SmallVec;
+
+use super::deferred::Ready;
+use super::event::Event;
+use super::timeline::{AfterCompletion, Timeline};
+use crate::Result;
+use crate::device::{Operation, Ticket, Timing, Use, now};
+use crate::memory::BufferUse;
+
+pub type BufferUses = SmallVec<[BufferUse; 4]>;
+
+/// Where a command's buffers are on its device, in the order given. A buffer's address is that of
+/// the storage plus the start of the bytes.
+pub type Uses = SmallVec<[Use; 4]>;
+
+/// Submits a command's operations, once its buffers are current on the device.
+///
+/// It may run on any thread and under the queue's lock, so it must not enqueue, wait for an event
+/// or call the application.
+pub trait Work: FnOnce(&mut Submission, Uses) -> Result<()> + Send + 'static {}
+
+impl<F: FnOnce(&mut Submission, Uses) -> Result<()> + Send + 'static> Work for F {}
+
+pub(super) fn no_work(_: &mut Submission, _: Uses) -> Result<()> {
+    Ok(())
+}
+
+/// The timings of a command's first and last operations.
+pub(super) type Timings = [Arc<Timing>; 2];
+
+/// A command's way to its device.
+pub struct Submission<'a> {
+    timeline: &'a Arc<Timeline>,
+    profiled: bool,
+    timings: Option<Timings>,
+    after: Option<AfterCompletion>,
+}
+
+impl Submission<'_> {
+    pub fn submit(&mut self, operation: Operation) -> Result<()> {
+        self.timeline.submit(operation, self.next_timing())
+    }
+
+    /// Runs `step` when the operations are complete, just before the event is. Steps run in the
+    /// order of their commands, under the same rules as [`Work`].
+    pub fn after_completion(&mut self, step: impl FnOnce() + Send + 'static) {
+        self.after = Some(Box::new(step));
+    }
+
+    pub(crate) fn timeline(&self) -> &Arc<Timeline> {
+        self.timeline
+    }
+
+    /// Submits a copy that the command needs to any device, and returns the copy's own event.
+    pub(crate) fn submit_to(
+        &mut self,
+        timeline: &Arc<Timeline>,
+        operation: Operation,
+    ) -> Result<Arc<Event>> {
+        let timing = if Arc::ptr_eq(timeline, self.timeline) { self.next_timing() } else { None };
+        timeline.submit(operation, timing)?;
+        let event = Event::of_command(timeline.clone(), false);
+        timeline.track(&event, SmallVec::new(), None, &mut Ready::default());
+        Ok(event)
+    }
+
+    fn next_timing(&mut self) -> Option<Arc<Timing>> {
+        let timing = self.profiled.then(Arc::<Timing>::default)?;
+        let first = self.timings.take().map_or_else(|| timing.clone(), |[first, _]| first);
+        self.timings = Some([first, timing.clone()]);
+        Some(timing)
+    }
+}
+
+pub(super) struct Command<W> {
+    pub event: Arc<Event>,
+    pub device_index: usize,
+    pub buffers: BufferUses,
+    pub work: W,
+}
+
+pub(super) type BoxedCommand = Command<Box<dyn Work>>;
+
+pub(super) enum Attempt<W> {
+    Submitted(Ticket),
+    /// The command's data is still on its way from other devices, in these transfers.
+    Blocked(Command<W>, Vec<Arc<Event>>),
+}
+
+impl<W: Work> Command<W> {
+    pub fn boxed(self) -> BoxedCommand {
+        let Self { event, device_index, buffers, work } = self;
+        Command { event, device_index, buffers, work: Box::new(work) }
+    }
+
+    /// Submits a command whose dependencies are met. Commands that this frees go to `ready`.
+    pub fn attempt(self, ready: &mut Ready) -> Result<Attempt<W>> {
+        let timeline = self.event.timeline().expect("a command has a timeline");
+        let profiled = self.event.is_profiled();
+        let submitted = if profiled { now() } else { 0 };
+        let mut submission = Submission { timeline, profiled, timings: None, after: None };
+
+        let (mut uses, mut transfers) = (Uses::new(), Vec::new());
+        for used in &self.buffers {
+            uses.extend(used.prepare(self.device_index, &mut submission, &mut transfers)?);
+        }
+        if !transfers.is_empty() {
+            return Ok(Attempt::Blocked(self, transfers));
+        }
+
+        // Transfers count towards a command's time only where they are all that it does.
+        let transfer_timings = submission.timings.take();
+        let mut outcome = (self.work)(&mut submission, uses);
+        submission.timings = submission.timings.or(transfer_timings);
+        if outcome.is_ok() && profiled && submission.timings.is_none() {
+            outcome = submission.submit(Operation::Marker);
+        }
+        if let Err(error) = outcome {
+            // Operations that did get through still need their buffers.
+            let orphan = Event::of_command(timeline.clone(), false);
+            timeline.track(&orphan, holds(self.buffers), None, ready);
+            return Err(error);
+        }
+
+        self.buffers.iter().for_each(|used| used.record_write(self.device_index));
+        if let Some(timings) = submission.timings {
+            self.event.set_timings(submitted, timings);
+        }
+        let has_step = submission.after.is_some();
+        let ticket = timeline.track(&self.event, holds(self.buffers), submission.after, ready);
+        if has_step {
+            timeline.watch_or_log(ticket);
+        }
+        Ok(Attempt::Submitted(ticket))
+    }
+}
+
+fn holds(buffers: BufferUses) -> super::timeline::Holds {
+    buffers.into_iter().map(|used| used.buffer).collect()
+}

@@ -1,0 +1,223 @@
+//! Command queues, and the events that order their commands.
+//!
+//! A device runs operations in the order it gets them, so a dependency is *met* as soon as it has
+//! been submitted to the same device; any other must be complete. A command whose dependencies are
+//! met is submitted by the thread that enqueues it. The others are *deferred*, and submitted by
+//! whichever thread meets their last dependency.
+
+mod callbacks;
+mod command;
+mod deferred;
+mod event;
+mod timeline;
+mod transfers;
+
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+
+pub use command::{BufferUses, Submission, Uses, Work};
+pub use event::{Event, Profile, Status};
+pub(crate) use timeline::Timeline;
+pub use transfers::{Migration, Window};
+
+use self::command::{Attempt, Command};
+use self::deferred::Ready;
+use crate::context::Context;
+use crate::device::Ticket;
+use crate::platform::ComputeDevice;
+use crate::{Result, ensure};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct QueueProperties {
+    pub out_of_order: bool,
+    pub profiling: bool,
+}
+
+pub struct Queue {
+    context: Arc<Context>,
+    device_index: usize,
+    timeline: Arc<Timeline>,
+    state: Mutex<State>,
+}
+
+#[derive(Default)]
+struct State {
+    properties: QueueProperties,
+    /// Covers every command that was submitted as it was enqueued.
+    ticket: Ticket,
+    /// The deferred command that all later ones follow.
+    barrier: Option<Arc<Event>>,
+    /// Every deferred command that is unfinished is one of these, or comes before one.
+    deferred: Vec<Arc<Event>>,
+}
+
+/// How a command is ordered within its queue, besides its wait list.
+#[derive(Clone, Copy, Default)]
+struct Order {
+    after_all_earlier: bool,
+    before_all_later: bool,
+}
+
+impl Queue {
+    /// Opens the device.
+    pub fn new(
+        context: Arc<Context>,
+        device: &Arc<ComputeDevice>,
+        properties: QueueProperties,
+    ) -> Result<Self> {
+        let device_index = context.index_of(device)?;
+        let timeline = device.timeline()?.clone();
+        let state = Mutex::new(State { properties, ..State::default() });
+        Ok(Self { context, device_index, timeline, state })
+    }
+
+    pub fn context(&self) -> &Arc<Context> {
+        &self.context
+    }
+
+    pub fn device(&self) -> &Arc<ComputeDevice> {
+        &self.context.devices()[self.device_index]
+    }
+
+    /// The place of the queue's device among the context's.
+    pub fn device_index(&self) -> usize {
+        self.device_index
+    }
+
+    pub fn properties(&self) -> QueueProperties {
+        self.state.lock().properties
+    }
+
+    /// Later commands get `properties`. A change of order waits for the earlier ones.
+    pub fn set_properties(&self, properties: QueueProperties) -> Result<()> {
+        if properties.out_of_order != self.properties().out_of_order {
+            self.finish()?;
+        }
+        self.state.lock().properties = properties;
+        Ok(())
+    }
+
+    /// Adds a command that follows `waits`, uses `buffers` and does `work`.
+    ///
+    /// If the command can be submitted at once, an error in doing so is returned. Otherwise the
+    /// error goes to its event and to the context's callback. This may run destructor callbacks,
+    /// so no lock may be held.
+    pub fn enqueue(
+        &self,
+        waits: &[Arc<Event>],
+        buffers: BufferUses,
+        work: impl Work,
+    ) -> Result<Arc<Event>> {
+        self.enqueue_in_order(Order::default(), waits, buffers, work)
+    }
+
+    /// A command that follows `waits`, or all earlier commands if there are none.
+    pub fn marker(&self, waits: &[Arc<Event>]) -> Result<Arc<Event>> {
+        let order = Order { after_all_earlier: waits.is_empty(), before_all_later: false };
+        self.enqueue_in_order(order, waits, BufferUses::new(), command::no_work)
+    }
+
+    /// A [marker](Self::marker) that all later commands follow.
+    pub fn barrier(&self, waits: &[Arc<Event>]) -> Result<Arc<Event>> {
+        let order = Order { after_all_earlier: waits.is_empty(), before_all_later: true };
+        self.enqueue_in_order(order, waits, BufferUses::new(), command::no_work)
+    }
+
+    pub fn flush(&self) -> Result<()> {
+        self.timeline.flush()
+    }
+
+    /// Flushes, and sees that the commands give up what they hold with no further call.
+    pub fn release(&self) -> Result<()> {
+        let ticket = self.state.lock().ticket;
+        self.timeline.poll()?;
+        self.timeline.watch(ticket)
+    }
+
+    /// Returns when every command so far is complete or has failed.
+    pub fn finish(&self) -> Result<()> {
+        let state = self.state.lock();
+        let (ticket, deferred) = (state.ticket, state.deferred.clone());
+        drop(state);
+        let tickets = deferred.iter().map(|event| event.wait_for_ticket());
+        self.timeline.wait(tickets.fold(ticket, Ticket::max))
+    }
+
+    fn enqueue_in_order(
+        &self,
+        mut order: Order,
+        waits: &[Arc<Event>],
+        buffers: BufferUses,
+        work: impl Work,
+    ) -> Result<Arc<Event>> {
+        for used in &buffers {
+            ensure!(
+                Arc::ptr_eq(used.buffer.context(), &self.context),
+                InvalidContext,
+                "the memory object and the queue belong to different contexts"
+            );
+        }
+        self.timeline.limit_backlog()?;
+
+        let mut state = self.state.lock();
+        if !state.properties.out_of_order {
+            order = Order { after_all_earlier: true, before_all_later: true };
+        }
+        let event = Event::of_command(self.timeline.clone(), state.properties.profiling);
+        let mut command =
+            Command { event: event.clone(), device_index: self.device_index, buffers, work };
+
+        // A failure reaches the commands already queued behind it, and leaves later ones alone.
+        let earlier =
+            if order.after_all_earlier { &state.deferred } else { state.barrier.as_slice() };
+        let earlier = earlier.iter().filter(|event| !event.has_failed());
+        let mut unmet: Vec<_> = earlier
+            .chain(waits)
+            .filter(|event| !event.is_met_on(&self.timeline))
+            .cloned()
+            .collect();
+
+        let mut ready = Ready::default();
+        if unmet.is_empty() {
+            match command.attempt(&mut ready)? {
+                Attempt::Submitted(ticket) => {
+                    state.ticket = ticket;
+                    state.supersede(order);
+                    return Ok(event);
+                }
+                Attempt::Blocked(blocked, transfers) => (command, unmet) = (blocked, transfers),
+            }
+        }
+        state.supersede(order);
+        state.add_deferred(order, &event);
+        drop(state);
+        deferred::defer(command.boxed(), self.context.clone(), &unmet, &mut ready);
+        ready.run();
+        Ok(event)
+    }
+}
+
+impl State {
+    /// Forgets the commands for which a new one with this order stands in.
+    fn supersede(&mut self, order: Order) {
+        if order.after_all_earlier {
+            self.deferred.clear();
+        }
+        if order.before_all_later {
+            self.barrier = None;
+        }
+    }
+
+    fn add_deferred(&mut self, order: Order, event: &Arc<Event>) {
+        // Pruning only when the list would grow keeps the cost for each command constant.
+        if self.deferred.len() == self.deferred.capacity() {
+            self.deferred.retain(|event| event.known_status() != Status::Complete);
+            self.deferred.reserve(self.deferred.len());
+        }
+        self.deferred.push(event.clone());
+        if order.before_all_later {
+            self.barrier = Some(event.clone());
+        }
+    }
+}

@@ -1,0 +1,248 @@
+//! The commands that are in flight on one device.
+//!
+//! Whoever waits or polls *retires* the commands that the device has finished. A completion thread
+//! does so only for tickets that someone has asked it to watch.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering};
+use std::time::Duration;
+
+use parking_lot::{Condvar, Mutex, MutexGuard};
+use smallvec::SmallVec;
+
+use super::callbacks::spawn;
+use super::deferred::Ready;
+use super::event::{Event, Status};
+use crate::device::{Device, DeviceError, DeviceResult, Operation, Ticket, Timing};
+use crate::memory::Buffer;
+use crate::{Code, Result};
+
+/// The device is polled each time that this many more commands are in flight.
+const POLL_INTERVAL: usize = 64;
+/// With this many commands in flight, the next one waits for a quarter of them.
+const LARGEST_BACKLOG: usize = 16 * 1024;
+/// An idle completion thread ends after this long.
+const LINGER: Duration = Duration::from_secs(2);
+
+pub(super) type AfterCompletion = Box<dyn FnOnce() + Send>;
+
+/// Buffers that must outlast a command.
+pub(super) type Holds = SmallVec<[Arc<Buffer>; 4]>;
+
+pub(crate) struct Timeline {
+    device: Arc<dyn Device>,
+    latest: AtomicU64,
+    lost: AtomicBool,
+    /// The length of `State::in_flight`.
+    backlog: AtomicUsize,
+    /// The size of the buffers that were released in use since the device was last idle.
+    released_bytes: AtomicU64,
+    state: Mutex<State>,
+    watch_requested: Condvar,
+}
+
+#[derive(Default)]
+struct State {
+    /// In order of ticket.
+    in_flight: VecDeque<InFlight>,
+    watched: Ticket,
+    has_thread: bool,
+}
+
+struct InFlight {
+    event: Arc<Event>,
+    after: Option<AfterCompletion>,
+    _holds: Holds,
+}
+
+impl State {
+    /// The ticket of the oldest command, if it is no later than `limit`.
+    fn oldest_up_to(&self, limit: Ticket) -> Option<Ticket> {
+        self.in_flight.front().map(|oldest| oldest.event.ticket()).filter(|&ticket| ticket <= limit)
+    }
+}
+
+impl Timeline {
+    pub fn new(device: Arc<dyn Device>) -> Arc<Self> {
+        Arc::new(Self {
+            device,
+            latest: AtomicU64::new(0),
+            lost: AtomicBool::new(false),
+            backlog: AtomicUsize::new(0),
+            released_bytes: AtomicU64::new(0),
+            state: Mutex::default(),
+            watch_requested: Condvar::new(),
+        })
+    }
+
+    pub fn device(&self) -> &Arc<dyn Device> {
+        &self.device
+    }
+
+    pub fn is_lost(&self) -> bool {
+        self.lost.load(Ordering::Relaxed)
+    }
+
+    pub fn is_idle(&self) -> bool {
+        self.backlog.load(Ordering::Relaxed) == 0
+    }
+
+    /// Covers all that has been submitted.
+    pub fn latest(&self) -> Ticket {
+        self.latest.load(Ordering::Acquire)
+    }
+
+    pub fn submit(&self, operation: Operation, timing: Option<Arc<Timing>>) -> Result<()> {
+        let ticket = self.note_loss(self.device.submit(operation, timing))?;
+        self.latest.fetch_max(ticket, Ordering::AcqRel);
+        Ok(())
+    }
+
+    /// Marks `event` as submitted. It completes with all that the device has been given so far.
+    pub(super) fn track(
+        &self,
+        event: &Arc<Event>,
+        holds: Holds,
+        after: Option<AfterCompletion>,
+        ready: &mut Ready,
+    ) -> Ticket {
+        let mut state = self.state.lock();
+        let ticket = self.latest();
+        event.set_ticket(ticket);
+        state.in_flight.push_back(InFlight { event: event.clone(), after, _holds: holds });
+        self.backlog.store(state.in_flight.len(), Ordering::Relaxed);
+        event.advance(Status::Submitted, ready);
+        ticket
+    }
+
+    pub fn flush(&self) -> Result<()> {
+        self.note_loss(self.device.flush()).or_else(|error| self.retire(Err(error)))
+    }
+
+    /// Retires what is complete. Like `wait`, it may call the application.
+    pub fn poll(&self) -> Result<()> {
+        if self.is_idle() {
+            return Ok(());
+        }
+        self.retire(self.device.poll())
+    }
+
+    pub fn wait(&self, ticket: Ticket) -> Result<()> {
+        let waited = if ticket == 0 { Ok(()) } else { self.device.wait(ticket) };
+        self.retire(waited.map(|()| ticket))
+    }
+
+    /// Bounds the memory of an application that never waits.
+    pub fn limit_backlog(&self) -> Result<()> {
+        let backlog = self.backlog.load(Ordering::Relaxed);
+        if backlog >= LARGEST_BACKLOG {
+            let state = self.state.lock();
+            let ticket = state.in_flight.get(LARGEST_BACKLOG / 4).map(|old| old.event.ticket());
+            drop(state);
+            ticket.map_or(Ok(()), |ticket| self.wait(ticket))
+        } else if backlog.is_multiple_of(POLL_INTERVAL) {
+            self.poll()
+        } else {
+            Ok(())
+        }
+    }
+
+    /// Counts a buffer that only commands may be keeping alive.
+    pub fn note_release(&self, bytes: u64) {
+        if !self.is_idle() {
+            self.released_bytes.fetch_add(bytes, Ordering::Relaxed);
+        }
+    }
+
+    /// Waits for the device if more than `allowance` bytes may be freed by doing so.
+    pub fn limit_released_bytes(&self, allowance: u64) -> Result<()> {
+        if self.released_bytes.load(Ordering::Relaxed) > allowance {
+            self.released_bytes.store(0, Ordering::Relaxed);
+            self.wait(self.latest())?;
+        }
+        Ok(())
+    }
+
+    /// Has the commands up to `ticket` retired even if nobody waits for them.
+    pub fn watch(self: &Arc<Self>, ticket: Ticket) -> Result<()> {
+        let mut state = self.state.lock();
+        if state.oldest_up_to(ticket).is_none() {
+            return Ok(());
+        }
+        state.watched = state.watched.max(ticket);
+        if state.has_thread {
+            self.watch_requested.notify_one();
+        } else {
+            let timeline = self.clone();
+            spawn("scoria-complete", move || timeline.retire_watched())?;
+            state.has_thread = true;
+        }
+        Ok(())
+    }
+
+    /// [`watch`](Self::watch), where no caller is left to take the error.
+    pub fn watch_or_log(self: &Arc<Self>, ticket: Ticket) {
+        if let Err(error) = self.watch(ticket) {
+            tracing::error!("commands will complete only when waited for: {error}");
+        }
+    }
+
+    fn retire_watched(&self) {
+        let mut state = self.state.lock();
+        loop {
+            // The oldest comes first, as a watch on it may arrive during the wait.
+            if let Some(ticket) = state.oldest_up_to(state.watched) {
+                MutexGuard::unlocked(&mut state, || {
+                    let complete = self.device.wait(ticket).and_then(|()| self.device.poll());
+                    // The events carry the error to the application.
+                    let _ = self.retire(complete);
+                });
+            } else if self.watch_requested.wait_for(&mut state, LINGER).timed_out()
+                && state.oldest_up_to(state.watched).is_none()
+            {
+                state.has_thread = false;
+                return;
+            }
+        }
+    }
+
+    /// Completes the commands up to a ticket, or fails them all.
+    fn retire(&self, complete: DeviceResult<Ticket>) -> Result<()> {
+        let (limit, status) = match self.note_loss(complete.as_ref().copied().map_err(Clone::clone))
+        {
+            Ok(ticket) => (ticket, Status::Complete),
+            Err(_) => (Ticket::MAX, Status::Failed(Code::OutOfResources as i32)),
+        };
+        let mut ready = Ready::default();
+        let mut retired = SmallVec::<[InFlight; 2]>::new();
+        // Statuses change under the lock, so that no command is seen to end before an earlier one.
+        let mut state = self.state.lock();
+        while let Some(mut command) =
+            state.in_flight.pop_front_if(|oldest| oldest.event.ticket() <= limit)
+        {
+            if let Some(step) = command.after.take_if(|_| status == Status::Complete) {
+                step();
+            }
+            command.event.advance(status, &mut ready);
+            retired.push(command);
+        }
+        self.backlog.store(state.in_flight.len(), Ordering::Relaxed);
+        if state.in_flight.is_empty() {
+            self.released_bytes.store(0, Ordering::Relaxed);
+        }
+        drop(state);
+        ready.run();
+        drop(retired);
+        Ok(complete.map(drop)?)
+    }
+
+    fn note_loss<T>(&self, result: DeviceResult<T>) -> DeviceResult<T> {
+        if let Err(error @ DeviceError::Lost(_)) = &result
+            && !self.lost.swap(true, Ordering::Relaxed)
+        {
+            tracing::error!("{error}");
+        }
+        result
+    }
+}

@@ -1,0 +1,99 @@
+//! Every `SCORIA_*` environment variable. They are read once, and an empty one counts as unset.
+
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::sync::LazyLock;
+
+use scoria_interface::Isa;
+use tracing::level_filters::LevelFilter;
+
+pub struct Settings {
+    /// `SCORIA_DEVICES`: the devices to offer, in order. Each item is `cpu`, `vulkan`, or part of
+    /// a name or a UUID.
+    pub devices: Vec<String>,
+    /// `SCORIA_CACHE_DIR`: where compiled code is kept. `None` if `SCORIA_CACHE` is `0` or `off`.
+    pub cache_directory: Option<PathBuf>,
+    /// `SCORIA_CACHE_MB`: the most that the cache holds.
+    pub cache_megabytes: u64,
+    /// `SCORIA_BUILD_SECONDS`: the longest that the compiler may take over one request.
+    pub build_seconds: Option<u64>,
+    /// `SCORIA_CC_*`: passed on to the compiler, which sees no other variable.
+    pub compiler_variables: BTreeMap<OsString, OsString>,
+    /// `SCORIA_CPU_ISA`: the widest vector unit to use: `sse2`, `avx2` or `avx512`.
+    pub cpu_isa: Option<Isa>,
+    /// `SCORIA_VULKAN_DISABLE`: the optional Vulkan features to leave unused.
+    pub vulkan_disable: Vec<String>,
+}
+
+/// The first call also starts the log.
+pub fn settings() -> &'static Settings {
+    static SETTINGS: LazyLock<Settings> = LazyLock::new(|| {
+        start_log();
+        Settings::read()
+    });
+    &SETTINGS
+}
+
+impl Settings {
+    fn read() -> Self {
+        Self {
+            devices: list("SCORIA_DEVICES"),
+            cache_directory: cache_directory(),
+            cache_megabytes: number("SCORIA_CACHE_MB").unwrap_or(1024),
+            build_seconds: number("SCORIA_BUILD_SECONDS"),
+            compiler_variables: std::env::vars_os()
+                .filter(|(name, _)| name.as_encoded_bytes().starts_with(b"SCORIA_CC_"))
+                .collect(),
+            cpu_isa: text("SCORIA_CPU_ISA").and_then(|name| match name.as_str() {
+                "sse2" => Some(Isa::Sse2),
+                "avx2" => Some(Isa::Avx2),
+                "avx512" => Some(Isa::Avx512),
+                _ => invalid("SCORIA_CPU_ISA"),
+            }),
+            vulkan_disable: list("SCORIA_VULKAN_DISABLE"),
+        }
+    }
+}
+
+fn cache_directory() -> Option<PathBuf> {
+    if matches!(text("SCORIA_CACHE").as_deref(), Some("0" | "off")) {
+        return None;
+    }
+    let usual = || Some(directories::BaseDirs::new()?.cache_dir().join("scoria"));
+    variable("SCORIA_CACHE_DIR").map_or_else(usual, |folder| std::path::absolute(folder).ok())
+}
+
+/// `SCORIA_LOG`: what to print on standard error: `error`, `warn`, `info`, `debug` or `trace`.
+fn start_log() {
+    if let Some(level) = text("SCORIA_LOG") {
+        let level = level.parse().unwrap_or(LevelFilter::INFO);
+        // A Rust program that links the runtime may have a subscriber already, and keeps it.
+        let _ =
+            tracing_subscriber::fmt().with_max_level(level).with_writer(std::io::stderr).try_init();
+    }
+}
+
+fn variable(name: &str) -> Option<OsString> {
+    std::env::var_os(name).filter(|value| !value.is_empty())
+}
+
+/// The value in lower case.
+fn text(name: &str) -> Option<String> {
+    variable(name).map(|value| value.to_string_lossy().trim().to_lowercase())
+}
+
+/// The items between commas, in lower case.
+fn list(name: &str) -> Vec<String> {
+    let text = text(name).unwrap_or_default();
+    text.split(',').map(str::trim).filter(|item| !item.is_empty()).map(String::from).collect()
+}
+
+fn number(name: &str) -> Option<u64> {
+    text(name)?.parse().ok().or_else(|| invalid(name))
+}
+
+fn invalid<T>(name: &str) -> Option<T> {
+    tracing::warn!("{name} is ignored, as its value is not valid");
+    None
+}

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::{self, Command};
 
 const LLVM_VERSION: &str = "22";
+const SHIM: &str = "src/clang/shim.cpp";
 
 const LLVM_COMPONENTS: [&str; 11] = [
     "bitwriter",
@@ -49,6 +50,14 @@ fn main() {
         missing("clang's static libraries");
     }
 
+    let headers = library_folder.join(format!("clang/{LLVM_VERSION}/include"));
+    println!("cargo::rustc-env=CLANG_HEADERS={}", headers.display());
+
+    println!("cargo::rerun-if-changed={SHIM}");
+    let mut shim = cc::Build::new();
+    shim.cpp(true).cpp_link_stdlib(None).debug(false).warnings(false).file(SHIM);
+    shim.flags(ask(&["--cxxflags"]).split_whitespace()).compile("shim");
+
     println!("cargo::rustc-link-search=native={}", library_folder.display());
     for name in CLANG_LIBRARIES {
         println!("cargo::rustc-link-lib=static=clang{name}");
@@ -58,7 +67,7 @@ fn main() {
     {
         println!("cargo::rustc-link-lib=static={}", flag.trim_start_matches("-l"));
     }
-    let compiler = cc::Build::new().cpp(true).get_compiler();
+    let compiler = shim.get_compiler();
     for name in ["z", "zstd", "stdc++"] {
         link_system_archive(compiler.path(), name);
     }

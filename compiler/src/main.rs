@@ -1,20 +1,61 @@
 //! Scoria's compiler process: OpenCL C to SPIR-V and native code.
+//!
+//! [`pipeline`] is the place to start. A build goes through [`clang`], [`optimize`] (which calls
+//! [`builtins`]) and [`reader`]. A kernel then goes through [`native`] or `scoria_spirv`.
 
 #![allow(dead_code, unused_imports)]
 
 mod builtins;
+mod clang;
 mod llvm;
 mod math_mode;
 mod native;
+mod offline;
+mod optimize;
+mod options;
+mod pipeline;
 mod reader;
+mod serve;
 
-fn main() {
-    let context = llvm::Context::new();
-    let module = llvm::Module::parse_text(
-        &context,
-        "define i32 @f(i32 %a) {\n%b = add i32 %a, 0\nret i32 %b\n}",
-    )
-    .unwrap();
-    module.run_passes("function(instcombine)", None).unwrap();
-    print!("{module}");
+use std::error::Error;
+use std::process::ExitCode;
+use std::thread;
+
+use clap::{Parser, Subcommand};
+
+/// Clang and LLVM recurse as deeply as the source nests. Pages that are never touched cost nothing.
+const STACK_BYTES: usize = 512 << 20;
+
+/// Scoria's OpenCL C compiler. Given a file, it prints what one of its stages makes of it.
+#[derive(Parser)]
+#[command(version, args_conflicts_with_subcommands = true, subcommand_negates_reqs = true)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Option<Command>,
+    #[command(flatten)]
+    offline: Option<offline::Arguments>,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Answers the driver's requests on standard input and output.
+    Serve,
+}
+
+fn run(arguments: Arguments) -> Result<(), Box<dyn Error>> {
+    optimize::configure_llvm();
+    match arguments.offline {
+        Some(arguments) => offline::run(&arguments),
+        None => Ok(serve::serve()?),
+    }
+}
+
+fn main() -> ExitCode {
+    let arguments = Arguments::parse();
+    let work = || run(arguments).map_err(|error| eprintln!("{}", error.to_string().trim_end()));
+    let compiler = thread::Builder::new().name("compiler".into()).stack_size(STACK_BYTES).spawn(work);
+    match compiler.expect("the system has room for the compiler's stack").join() {
+        Ok(Ok(())) => ExitCode::SUCCESS,
+        _ => ExitCode::FAILURE,
+    }
 }

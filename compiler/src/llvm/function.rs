@@ -140,6 +140,17 @@ impl<'c> Value<'c> {
         self.blocks().flat_map(Block::instructions)
     }
 
+    /// The direct calls of a function.
+    pub fn calls(self) -> impl Iterator<Item = Self> {
+        self.users().into_iter().filter(move |user| user.callee() == Some(self))
+    }
+
+    /// The signature that a call expects of its callee.
+    pub fn called_type(self) -> Type<'c> {
+        // SAFETY: the class is checked.
+        Type::new(unsafe { LLVMGetCalledFunctionType(self.expect(&[LLVMIsACallInst])) })
+    }
+
     pub fn is_intrinsic(self) -> bool {
         // SAFETY: the class is checked.
         unsafe { LLVMGetIntrinsicID(self.as_function()) != 0 }
@@ -189,6 +200,17 @@ impl<'c> Value<'c> {
                 place.index(),
                 LLVMCreateEnumAttribute(LLVMGetValueContext(self.raw), kind, 0),
             )
+        }
+    }
+
+    /// Adds `"key"="text"` to a function.
+    pub fn add_text_attribute(self, key: &str, text: &str) {
+        let function = self.as_function();
+        let [(key, key_length), (text, text_length)] = [key, text].map(|s| (s.as_ptr().cast(), s.len() as u32));
+        // SAFETY: the class is checked, and both strings come with their lengths.
+        unsafe {
+            let attribute = LLVMCreateStringAttribute(LLVMGetValueContext(function), key, key_length, text, text_length);
+            LLVMAddAttributeAtIndex(function, LLVMAttributeFunctionIndex, attribute);
         }
     }
 

@@ -11,6 +11,7 @@ mod edit;
 mod function;
 mod inspect;
 mod machine;
+mod metadata;
 mod module;
 mod types;
 mod value;
@@ -25,9 +26,17 @@ pub use llvm_sys::{
     LLVMRealPredicate as RealPredicate, LLVMTypeKind as TypeKind, LLVMValueKind as ValueKind,
 };
 pub use machine::TargetMachine;
+pub use metadata::Metadata;
 pub use module::Module;
 pub use types::{DataLayout, Type};
 pub use value::Value;
+
+/// Sets LLVM's own command-line options, for the whole process. They can be set only once.
+pub fn set_options(options: &[&CStr]) {
+    let arguments: Vec<_> = [c"scoria-cc"].iter().chain(options).map(|option| option.as_ptr()).collect();
+    // SAFETY: the list holds as many C strings as its count says.
+    unsafe { llvm_sys::support::LLVMParseCommandLineOptions(arguments.len() as i32, arguments.as_ptr(), c"".as_ptr()) }
+}
 
 /// The text up to its first zero byte.
 fn c_string(text: &str) -> CString {

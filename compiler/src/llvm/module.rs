@@ -128,6 +128,11 @@ impl<'c> Module<'c> {
         unsafe { LLVMSetDataLayout(self.raw, c_string(layout).as_ptr()) }
     }
 
+    pub fn data_layout_text(&self) -> String {
+        // SAFETY: the module is live, and its string is copied at once.
+        unsafe { CStr::from_ptr(LLVMGetDataLayoutStr(self.raw)) }.to_string_lossy().into_owned()
+    }
+
     /// Definitions and declarations.
     pub fn functions(&self) -> impl Iterator<Item = Value<'c>> + use<'c> {
         // SAFETY: the module is live, and each step starts from one of its functions.

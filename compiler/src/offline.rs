@@ -1,0 +1,193 @@
+//! `scoria-cc FILE`: compiles a file with no device, to show what a stage makes of it.
+
+use std::error::Error;
+use std::io::{self, Write};
+use std::path::PathBuf;
+use std::time::Instant;
+use std::{env, fs};
+
+use clap::ValueEnum;
+use scoria_interface::*;
+
+use crate::llvm::Context;
+use crate::{optimize, pipeline};
+
+const EXTENSIONS: [&str; 20] = [
+    "cl_khr_3d_image_writes",
+    "cl_khr_byte_addressable_store",
+    "cl_khr_fp16",
+    "cl_khr_fp64",
+    "cl_khr_global_int32_base_atomics",
+    "cl_khr_global_int32_extended_atomics",
+    "cl_khr_int64_base_atomics",
+    "cl_khr_int64_extended_atomics",
+    "cl_khr_local_int32_base_atomics",
+    "cl_khr_local_int32_extended_atomics",
+    "__opencl_c_3d_image_writes",
+    "__opencl_c_atomic_order_acq_rel",
+    "__opencl_c_atomic_order_seq_cst",
+    "__opencl_c_atomic_scope_device",
+    "__opencl_c_fp64",
+    "__opencl_c_generic_address_space",
+    "__opencl_c_images",
+    "__opencl_c_int64",
+    "__opencl_c_program_scope_global_variables",
+    "__opencl_c_read_write_images",
+];
+
+#[derive(clap::Args)]
+#[group(id = "offline")]
+pub struct Arguments {
+    /// OpenCL C source.
+    file: PathBuf,
+    /// The stage to stop after.
+    #[arg(long, value_enum, default_value_t = Stage::Ir)]
+    emit: Stage,
+    #[arg(long, value_enum, default_value_t = Device::Avx2)]
+    target: Device,
+    /// Build options, as for clBuildProgram.
+    #[arg(long, default_value = "", allow_hyphen_values = true)]
+    options: String,
+    /// Only this kernel.
+    #[arg(long)]
+    kernel: Option<String>,
+    /// The work-group size of CPU code.
+    #[arg(long, num_args = 3, value_names = ["X", "Y", "Z"], default_values_t = [64, 1, 1])]
+    group: Vec<u32>,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Stage {
+    /// LLVM IR as clang gives it.
+    Clang,
+    /// LLVM IR with built-ins, optimised.
+    Llvm,
+    /// Kernel IR.
+    Ir,
+    /// What the driver learns about each kernel.
+    Info,
+    /// SPIR-V as text; needs a Vulkan target.
+    Spirv,
+    /// SPIR-V or machine code, as bytes.
+    Binary,
+    /// The time and size of each step.
+    Times,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Device {
+    Sse2,
+    Avx2,
+    Avx512,
+    /// A GPU with every optional feature.
+    Vulkan,
+    /// A GPU with no optional feature but doubles.
+    VulkanBare,
+}
+
+impl Device {
+    fn isa(self) -> Option<Isa> {
+        match self {
+            Self::Sse2 => Some(Isa::Sse2),
+            Self::Avx2 => Some(Isa::Avx2),
+            Self::Avx512 => Some(Isa::Avx512),
+            Self::Vulkan | Self::VulkanBare => None,
+        }
+    }
+
+    fn target(self) -> Target {
+        let extensions = EXTENSIONS.map(String::from).into();
+        if let Some(isa) = self.isa() {
+            return Target { kind: TargetKind::Cpu, extensions, arithmetic: isa.arithmetic() };
+        }
+        let full = self == Self::Vulkan;
+        let arithmetic = Arithmetic {
+            fused_fma: full,
+            exact_float_division: false,
+            exact_double_division: full,
+            half_conversion: full,
+            float_denormals: false,
+            ..Isa::Avx2.arithmetic()
+        };
+        Target { kind: TargetKind::Vulkan, extensions, arithmetic }
+    }
+}
+
+impl Arguments {
+    fn variant(&self, kernel: &KernelInfo) -> Variant {
+        if let Some(isa) = self.target.isa() {
+            let group = kernel.required_group_size.unwrap_or([self.group[0], self.group[1], self.group[2]]);
+            let flat = Layout::Flat { stacked: false, whole: false };
+            let layout = if kernel.observes_groups { Layout::Groups(group) } else { flat };
+            return Variant::Cpu(CpuVariant { isa, layout, small_buffers: true });
+        }
+        let full = self.target == Device::Vulkan;
+        let mut variant = VulkanVariant { float64: true, push_constant_bytes: 128, ..Default::default() };
+        let v = &mut variant;
+        [v.int8, v.int16, v.float16, v.explicit_local_layout, v.memory_model] = [full; 5];
+        [v.global_int64_atomics, v.local_int64_atomics, v.global_float_atomic_add] = [full; 3];
+        [v.preserve_specials, v.round_to_even] = [[full; 3]; 2];
+        Variant::Vulkan(variant)
+    }
+}
+
+pub fn run(arguments: &Arguments) -> Result<(), Box<dyn Error>> {
+    let file = &arguments.file;
+    let text = fs::read(file).map_err(|why| format!("error: cannot read {}: {why}", file.display()))?;
+    let request = BuildRequest {
+        input: BuildInput::Source { text: text.into(), headers: Vec::new() },
+        options: arguments.options.clone(),
+        executable: true,
+        target: arguments.target.target(),
+        working_directory: env::current_dir()?,
+    };
+    let mut out = io::stdout().lock();
+
+    if matches!(arguments.emit, Stage::Clang | Stage::Llvm) {
+        let context = Context::new();
+        let compiled = pipeline::load(&context, &request)?;
+        eprint!("{}", compiled.log);
+        if arguments.emit == Stage::Llvm {
+            optimize::optimize(&compiled.module, &request.target)?;
+        }
+        return Ok(write!(out, "{}", compiled.module)?);
+    }
+
+    let start = Instant::now();
+    let built = pipeline::build(&request)?;
+    eprint!("{}", built.log);
+    if arguments.emit == Stage::Times {
+        writeln!(out, "build: {:.1?}", start.elapsed())?;
+    }
+    let mut kernels = built.program.unwrap_or_default().kernels;
+    if let Some(name) = &arguments.kernel {
+        kernels.retain(|kernel| kernel.name == *name);
+        if kernels.is_empty() {
+            return Err(format!("error: there is no kernel '{name}'").into());
+        }
+    }
+    kernels.into_iter().try_for_each(|kernel| print_kernel(&mut out, arguments, kernel))
+}
+
+fn print_kernel(out: &mut impl Write, arguments: &Arguments, mut kernel: KernelInfo) -> Result<(), Box<dyn Error>> {
+    let ir = std::mem::take(&mut kernel.ir);
+    match arguments.emit {
+        Stage::Info => return Ok(writeln!(out, "{kernel:#?}")?),
+        Stage::Ir => return Ok(writeln!(out, "; {}\n{}", kernel.name, pipeline::decode(&ir)?)?),
+        _ => {}
+    }
+    let start = Instant::now();
+    let code = pipeline::generate(&GenerateRequest { ir: ir.into(), variant: arguments.variant(&kernel) })?;
+    let time = start.elapsed();
+    let bytes = match &code {
+        Code::Cpu(code) => code.image.clone(),
+        Code::Vulkan(code) => code.spirv.iter().flat_map(|word| word.to_le_bytes()).collect(),
+    };
+    match (arguments.emit, code) {
+        (Stage::Spirv, Code::Vulkan(code)) => writeln!(out, "{}", scoria_spirv::disassemble(&code.spirv))?,
+        (Stage::Spirv, Code::Cpu(_)) => return Err("error: SPIR-V needs a Vulkan target".into()),
+        (Stage::Binary, _) => out.write_all(&bytes)?,
+        _ => writeln!(out, "{}: {time:.1?}, {} instructions, {} bytes", kernel.name, kernel.instruction_count, bytes.len())?,
+    }
+    Ok(())
+}

@@ -1,0 +1,71 @@
+//! Makes the module a whole program, and checks that it is one.
+
+use llvm_sys::LLVMCallConv;
+use scoria_interface::Failure;
+
+use super::{definitions, program_error};
+use crate::llvm::{Linkage, Module, Opcode, Value};
+
+const GLOBAL_SPACE: u32 = 1;
+
+/// Clang moves the body of a kernel to a function with this prefix, which other kernels may call.
+const KERNEL_BODY_PREFIX: &str = "__clang_ocl_kern_imp_";
+
+/// Keeps only kernels visible, and variables in global memory, whose total size can be queried.
+pub fn internalize(module: &Module) {
+    for function in definitions(module) {
+        let linkage = if function.is_kernel() { Linkage::LLVMExternalLinkage } else { Linkage::LLVMInternalLinkage };
+        function.set_linkage(linkage);
+    }
+    for variable in module.globals().filter(|variable| !variable.is_declaration()) {
+        if variable.linkage() == Linkage::LLVMAppendingLinkage {
+            variable.erase();
+        } else if variable.ty().address_space() != Some(GLOBAL_SPACE) {
+            variable.set_linkage(Linkage::LLVMInternalLinkage);
+        }
+    }
+}
+
+/// LLVM deletes a call whose convention or signature is not that of its callee.
+pub fn match_calls(module: &Module) -> Result<(), Failure> {
+    let convention = LLVMCallConv::LLVMSPIRFUNCCallConv as u32;
+    for function in module.functions().filter(|function| !function.is_kernel() && !function.is_intrinsic()) {
+        function.set_calling_convention(convention);
+        for call in function.calls() {
+            if call.called_type() != function.value_type() {
+                let name = source_name(function);
+                return Err(program_error(format!("a call of '{name}' does not match the function's definition")));
+            }
+            call.set_calling_convention(convention);
+        }
+    }
+    Ok(())
+}
+
+pub fn check_all_defined(module: &Module) -> Result<(), Failure> {
+    let is_primitive = |function: &Value| function.is_intrinsic() || function.name().starts_with("__scoria_");
+    let mut symbols = module.functions().filter(|function| !is_primitive(function)).chain(module.globals());
+    if let Some(symbol) = symbols.find(|symbol| symbol.is_declaration() && symbol.is_used()) {
+        let (name, full_name) = (source_name(symbol), symbol.name());
+        let overload = if full_name.starts_with("_Z") { format!(" ({full_name})") } else { String::new() };
+        return Err(program_error(format!("'{name}'{overload} is used but never defined")));
+    }
+    let is_indirect = |call: Value| call.opcode() == Some(Opcode::LLVMCall) && call.callee().is_none();
+    match definitions(module).find(|function| function.instructions().any(is_indirect)) {
+        Some(function) => Err(program_error(format!(
+            "'{}' has inline assembly or an indirect call, which Scoria's devices cannot run",
+            source_name(function)
+        ))),
+        None => Ok(()),
+    }
+}
+
+/// The name that the source has for a symbol.
+pub fn source_name(symbol: Value) -> String {
+    let name = symbol.name();
+    let unmangled = name.strip_prefix("_Z").and_then(|rest| {
+        let (length, rest) = rest.split_at(rest.find(|c: char| !c.is_ascii_digit())?);
+        rest.get(..length.parse().ok()?)
+    });
+    unmangled.or(name.strip_prefix(KERNEL_BODY_PREFIX)).unwrap_or(&name).to_owned()
+}

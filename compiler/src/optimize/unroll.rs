@@ -1,0 +1,87 @@
+//! Finds the loops whose unrolling moves a private array into registers.
+//!
+//! That takes every index into the array to be made of constants and loop counters alone. The loops
+//! that own those counters get the hint of `#pragma unroll`, which raises LLVM's limit on size.
+
+use std::collections::HashSet;
+
+use super::definitions;
+use crate::llvm::Opcode::*;
+use crate::llvm::{Metadata, Module, Value, ValueKind};
+
+/// A larger array would not fit in a GPU's registers.
+const LARGEST_ARRAY_BYTES: u64 = 1024;
+
+/// Gives up on an array whose indices are made of more instructions than this.
+const SEARCH_LIMIT: usize = 4096;
+
+pub fn hint_loops_over_private_arrays<'c>(module: &Module<'c>) -> Metadata<'c> {
+    let hint = Metadata::loop_node(module.context(), "llvm.loop.unroll.enable");
+    let entries = definitions(module).filter_map(|function| function.blocks().next());
+    let arrays = entries.flat_map(|entry| entry.instructions()).filter(|instruction| {
+        instruction.opcode() == Some(LLVMAlloca)
+            && module.data_layout().size_of(instruction.value_type()) <= LARGEST_ARRAY_BYTES
+    });
+    for counter in arrays.filter_map(counters_that_index).flatten() {
+        // LLVM reads the hint on the branch back, and ignores it on the branch into the loop.
+        for branch in counter.incoming().map(|(_, block)| block.terminator()) {
+            if branch.attached("llvm.loop").is_none() {
+                branch.attach("llvm.loop", Some(hint));
+            }
+        }
+    }
+    hint
+}
+
+/// A loop that could not be unrolled in full gains nothing from being unrolled in part.
+pub fn remove_hint<'c>(module: &Module<'c>, hint: Metadata<'c>) {
+    for branch in definitions(module).flat_map(Value::blocks).map(|block| block.terminator()) {
+        if branch.attached("llvm.loop") == Some(hint) {
+            branch.attach("llvm.loop", None);
+        }
+    }
+}
+
+/// The phis in the addresses of the array's accesses, unless it escapes or an index depends on data.
+fn counters_that_index(array: Value) -> Option<Vec<Value>> {
+    let mut seen = HashSet::from([array]);
+    let mut pointers = vec![array];
+    let (mut indices, mut counters) = (Vec::new(), Vec::new());
+    while let Some(pointer) = pointers.pop() {
+        for user in pointer.users() {
+            match user.opcode()? {
+                LLVMLoad | LLVMICmp => {}
+                LLVMStore if user.operand(0) != pointer => {}
+                LLVMCall if user.callee()?.is_intrinsic() => {}
+                LLVMGetElementPtr | LLVMPHI if seen.contains(&user) => {}
+                opcode @ (LLVMGetElementPtr | LLVMPHI) => {
+                    seen.insert(user);
+                    pointers.push(user);
+                    if opcode == LLVMPHI { counters.push(user) } else { indices.extend(user.operands().skip(1)) }
+                }
+                _ => return None,
+            }
+        }
+    }
+
+    let limit = seen.len() + SEARCH_LIMIT;
+    while let Some(value) = indices.pop() {
+        if value.is_constant() || !seen.insert(value) {
+            continue;
+        }
+        if value.kind() != ValueKind::LLVMInstructionValueKind || seen.len() > limit {
+            return None;
+        }
+        match value.opcode()? {
+            LLVMPHI => counters.push(value),
+            LLVMCall if !value.callee()?.is_intrinsic() => return None,
+            // The search goes on through a load's address, which must lie in a constant table.
+            LLVMLoad if value.operand(0).ty().address_space() != Some(CONSTANT_SPACE) => return None,
+            _ => {}
+        }
+        indices.extend(value.operands());
+    }
+    Some(counters)
+}
+
+const CONSTANT_SPACE: u32 = 2;

@@ -1,0 +1,61 @@
+//! The stages that a request goes through.
+
+use scoria_interface::{
+    BuildInput, BuildRequest, Built, Bytes, Code, Failure, FailureKind, GenerateRequest, Program, Target, Variant,
+};
+
+use crate::clang::{self, Compiled, Source};
+use crate::llvm::{Context, Module};
+use crate::options::Options;
+use crate::{native, optimize, reader};
+
+pub fn build(request: &BuildRequest) -> Result<Built, Failure> {
+    let context = Context::new();
+    let Compiled { module, log, files, repeatable } = load(&context, request)?;
+    let bitcode = module.to_bitcode().into();
+    let program = request.executable.then(|| finish(&module, &request.target)).transpose();
+    let program = program.map_err(|failure| Failure::new(failure.kind, format!("{log}{}", failure.log)))?;
+    Ok(Built { bitcode, program, log, files, repeatable })
+}
+
+/// Compiles the source, or links the bitcode.
+pub fn load<'c>(context: &'c Context, request: &BuildRequest) -> Result<Compiled<'c>, Failure> {
+    let options = Options::parse(&request.options, matches!(request.input, BuildInput::Bitcode(_)))?;
+    match &request.input {
+        BuildInput::Source { text, headers } => {
+            let source = Source { text, headers, working_directory: &request.working_directory };
+            clang::compile(context, source, &options, &request.target)
+        }
+        BuildInput::Bitcode(parts) => {
+            let module = link(context, parts).map_err(|why| Failure::new(FailureKind::Program, format!("error: {why}")))?;
+            Ok(Compiled { module, log: String::new(), files: Vec::new(), repeatable: true })
+        }
+    }
+}
+
+fn link<'c>(context: &'c Context, parts: &[Bytes]) -> Result<Module<'c>, String> {
+    let mut modules = parts.iter().map(|part| {
+        let module = Module::parse_bitcode(context, part).and_then(|module| module.verify().map(|()| module));
+        module.map_err(|why| format!("the program's bitcode is damaged: {why}"))
+    });
+    let whole = modules.next().ok_or("there is nothing to link\n")??;
+    modules.try_for_each(|module| whole.link(module?))?;
+    Ok(whole)
+}
+
+fn finish(module: &Module, target: &Target) -> Result<Program, Failure> {
+    let printf_formats = optimize::optimize(module, target)?;
+    reader::read(module, target, printf_formats)
+}
+
+pub fn generate(request: &GenerateRequest) -> Result<Code, Failure> {
+    let module = decode(&request.ir)?;
+    match &request.variant {
+        Variant::Cpu(variant) => native::generate(module, variant).map(Code::Cpu),
+        Variant::Vulkan(variant) => scoria_spirv::generate(module, variant).map(Code::Vulkan),
+    }
+}
+
+pub fn decode(ir: &[u8]) -> Result<scoria_ir::Module, Failure> {
+    postcard::from_bytes(ir).map_err(|why| Failure::new(FailureKind::Bug, format!("error: the kernel's IR is damaged: {why}\n")))
+}

@@ -1,0 +1,57 @@
+//! `scoria-cc serve`: answers the runtime's requests until it hangs up.
+//!
+//! A panic fails one request. A crash or a fatal error in LLVM ends the process, and the runtime
+//! puts what it wrote to standard error into the build log.
+
+mod unix;
+
+use std::io::{self, BufReader};
+use std::panic::{self, AssertUnwindSafe};
+use std::time::Duration;
+use std::{env, thread};
+
+use scoria_interface::{Failure, FailureKind, Reply, Request, receive, send};
+
+use crate::pipeline;
+
+const MEMORY_VARIABLE: &str = "SCORIA_CC_MEMORY_MIB";
+const DEFAULT_MEMORY_MIB: u64 = 4096;
+const WATCH_PERIOD: Duration = Duration::from_millis(200);
+
+pub fn serve() -> io::Result<()> {
+    unix::detach_from_host();
+    let mut input = BufReader::new(io::stdin());
+    let mut output = unix::take_standard_output()?;
+    thread::Builder::new().spawn(watch)?;
+    loop {
+        match receive(&mut input) {
+            Ok(request) => send(&mut output, &answer(&request).unwrap_or_else(Reply::Failed))?,
+            Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => return Ok(()),
+            Err(error) => return Err(error),
+        }
+    }
+}
+
+fn answer(request: &Request) -> Result<Reply, Failure> {
+    let work = || match request {
+        Request::Build(request) => pipeline::build(request).map(Reply::Built),
+        Request::Generate(request) => pipeline::generate(request).map(Reply::Generated),
+    };
+    panic::catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|payload| {
+        let message = payload.downcast_ref::<String>().map(String::as_str).or(payload.downcast_ref::<&str>().copied());
+        let message = message.unwrap_or("a panic");
+        Err(Failure::new(FailureKind::Bug, format!("error: a fault in Scoria's compiler: {message}\n")))
+    })
+}
+
+/// Ends the process, however busy, when the runtime is gone or memory is past its limit.
+fn watch() {
+    let limit = env::var(MEMORY_VARIABLE).ok().and_then(|text| text.parse().ok()).unwrap_or(DEFAULT_MEMORY_MIB);
+    while !unix::wait_for_hang_up(WATCH_PERIOD) {
+        if unix::resident_bytes().is_some_and(|bytes| bytes >> 20 > limit) {
+            eprintln!("error: the build needs more than {limit} MiB of memory, the limit set by {MEMORY_VARIABLE}");
+            unix::exit_now(1);
+        }
+    }
+    unix::exit_now(0)
+}

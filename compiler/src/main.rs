@@ -53,7 +53,8 @@ fn run(arguments: Arguments) -> Result<(), Box<dyn Error>> {
 fn main() -> ExitCode {
     let arguments = Arguments::parse();
     let work = || run(arguments).map_err(|error| eprintln!("{}", error.to_string().trim_end()));
-    let compiler = thread::Builder::new().name("compiler".into()).stack_size(STACK_BYTES).spawn(work);
+    let compiler =
+        thread::Builder::new().name("compiler".into()).stack_size(STACK_BYTES).spawn(work);
     match compiler.expect("the system has room for the compiler's stack").join() {
         Ok(Ok(())) => ExitCode::SUCCESS,
         _ => ExitCode::FAILURE,

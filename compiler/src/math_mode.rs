@@ -19,14 +19,20 @@ impl MathMode {
     pub fn record(self, module: &Module) {
         let context = module.context();
         let words = [(self.relaxed, RELAXED), (self.exact_divide_sqrt, EXACT_DIVIDE_SQRT)];
-        let words: Vec<_> = words.iter().filter(|(on, _)| *on).map(|(_, word)| Metadata::string(context, word)).collect();
+        let words: Vec<_> = words
+            .iter()
+            .filter(|(on, _)| *on)
+            .map(|(_, word)| Metadata::string(context, word))
+            .collect();
         module.add_named_node(LIST, Metadata::node(context, &words));
     }
 
     /// The strictest mode of the sources that were linked into the module.
     pub fn of(module: &Module) -> Self {
         let sources = module.named_nodes(LIST);
-        let has = |source: &Metadata, word| source.items().contains(&Metadata::string(module.context(), word));
+        let has = |source: &Metadata, word| {
+            source.items().contains(&Metadata::string(module.context(), word))
+        };
         Self {
             relaxed: sources.iter().all(|source| has(source, RELAXED)),
             exact_divide_sqrt: sources.iter().any(|source| has(source, EXACT_DIVIDE_SQRT)),

@@ -116,13 +116,15 @@ impl Device {
 impl Arguments {
     fn variant(&self, kernel: &KernelInfo) -> Variant {
         if let Some(isa) = self.target.isa() {
-            let group = kernel.required_group_size.unwrap_or([self.group[0], self.group[1], self.group[2]]);
+            let group =
+                kernel.required_group_size.unwrap_or([self.group[0], self.group[1], self.group[2]]);
             let flat = Layout::Flat { stacked: false, whole: false };
             let layout = if kernel.observes_groups { Layout::Groups(group) } else { flat };
             return Variant::Cpu(CpuVariant { isa, layout, small_buffers: true });
         }
         let full = self.target == Device::Vulkan;
-        let mut variant = VulkanVariant { float64: true, push_constant_bytes: 128, ..Default::default() };
+        let mut variant =
+            VulkanVariant { float64: true, push_constant_bytes: 128, ..Default::default() };
         let v = &mut variant;
         [v.int8, v.int16, v.float16, v.explicit_local_layout, v.memory_model] = [full; 5];
         [v.global_int64_atomics, v.local_int64_atomics, v.global_float_atomic_add] = [full; 3];
@@ -133,7 +135,8 @@ impl Arguments {
 
 pub fn run(arguments: &Arguments) -> Result<(), Box<dyn Error>> {
     let file = &arguments.file;
-    let text = fs::read(file).map_err(|why| format!("error: cannot read {}: {why}", file.display()))?;
+    let text =
+        fs::read(file).map_err(|why| format!("error: cannot read {}: {why}", file.display()))?;
     let request = BuildRequest {
         input: BuildInput::Source { text: text.into(), headers: Vec::new() },
         options: arguments.options.clone(),
@@ -169,7 +172,11 @@ pub fn run(arguments: &Arguments) -> Result<(), Box<dyn Error>> {
     kernels.into_iter().try_for_each(|kernel| print_kernel(&mut out, arguments, kernel))
 }
 
-fn print_kernel(out: &mut impl Write, arguments: &Arguments, mut kernel: KernelInfo) -> Result<(), Box<dyn Error>> {
+fn print_kernel(
+    out: &mut impl Write,
+    arguments: &Arguments,
+    mut kernel: KernelInfo,
+) -> Result<(), Box<dyn Error>> {
     let ir = std::mem::take(&mut kernel.ir);
     match arguments.emit {
         Stage::Info => return Ok(writeln!(out, "{kernel:#?}")?),
@@ -177,17 +184,28 @@ fn print_kernel(out: &mut impl Write, arguments: &Arguments, mut kernel: KernelI
         _ => {}
     }
     let start = Instant::now();
-    let code = pipeline::generate(&GenerateRequest { ir: ir.into(), variant: arguments.variant(&kernel) })?;
+    let code = pipeline::generate(&GenerateRequest {
+        ir: ir.into(),
+        variant: arguments.variant(&kernel),
+    })?;
     let time = start.elapsed();
     let bytes = match &code {
         Code::Cpu(code) => code.image.clone(),
         Code::Vulkan(code) => code.spirv.iter().flat_map(|word| word.to_le_bytes()).collect(),
     };
     match (arguments.emit, code) {
-        (Stage::Spirv, Code::Vulkan(code)) => writeln!(out, "{}", scoria_spirv::disassemble(&code.spirv))?,
+        (Stage::Spirv, Code::Vulkan(code)) => {
+            writeln!(out, "{}", scoria_spirv::disassemble(&code.spirv))?
+        }
         (Stage::Spirv, Code::Cpu(_)) => return Err("error: SPIR-V needs a Vulkan target".into()),
         (Stage::Binary, _) => out.write_all(&bytes)?,
-        _ => writeln!(out, "{}: {time:.1?}, {} instructions, {} bytes", kernel.name, kernel.instruction_count, bytes.len())?,
+        _ => writeln!(
+            out,
+            "{}: {time:.1?}, {} instructions, {} bytes",
+            kernel.name,
+            kernel.instruction_count,
+            bytes.len()
+        )?,
     }
     Ok(())
 }

@@ -35,8 +35,14 @@ const WITHOUT_EFFECT: [&str; 12] = [
 
 const LINK_ONLY: [&str; 2] = ["-create-library", "-enable-link-options"];
 
-const VERSIONS: [(&str, u32); 6] =
-    [("CL1.0", 100), ("CL1.1", 110), ("CL1.2", 120), ("CL2.0", 200), ("CL3.0", 300), ("CL3.1", 310)];
+const VERSIONS: [(&str, u32); 6] = [
+    ("CL1.0", 100),
+    ("CL1.1", 110),
+    ("CL1.2", 120),
+    ("CL2.0", 200),
+    ("CL3.0", 300),
+    ("CL3.1", 310),
+];
 
 #[derive(Debug, PartialEq)]
 pub struct Options {
@@ -52,15 +58,19 @@ impl Options {
         let mut words = split(text)?.into_iter();
         while let Some(word) = words.next() {
             if let Some(flag) = ["-D", "-U", "-I"].into_iter().find(|flag| word.starts_with(flag)) {
-                let value = if word == flag { words.next() } else { Some(word[flag.len()..].to_owned()) };
-                let value = value.ok_or_else(|| invalid(format!("the option {flag} needs a value")))?;
+                let value =
+                    if word == flag { words.next() } else { Some(word[flag.len()..].to_owned()) };
+                let value =
+                    value.ok_or_else(|| invalid(format!("the option {flag} needs a value")))?;
                 options.clang_arguments.extend([flag.to_owned(), value]);
             } else if let Some(name) = word.strip_prefix("-cl-std=") {
                 let version = VERSIONS.iter().find(|(known, _)| known.eq_ignore_ascii_case(name));
-                options.version = version.ok_or_else(|| invalid(format!("unknown OpenCL C version '{name}'")))?.1;
+                options.version =
+                    version.ok_or_else(|| invalid(format!("unknown OpenCL C version '{name}'")))?.1;
             } else if PASSED_ON.contains(&&*word) || is_warning_option(&word) {
                 options.clang_arguments.push(word);
-            } else if !(WITHOUT_EFFECT.contains(&&*word) || linking && LINK_ONLY.contains(&&*word)) {
+            } else if !(WITHOUT_EFFECT.contains(&&*word) || linking && LINK_ONLY.contains(&&*word))
+            {
                 return Err(invalid(format!("unknown option '{word}'")));
             }
         }
@@ -129,14 +139,23 @@ mod tests {
 
     #[test]
     fn values_are_joined_or_apart() {
-        assert_eq!(arguments(" -DA=1\t-D B\n-I dir -UC "), ["-D", "A=1", "-D", "B", "-I", "dir", "-U", "C"]);
+        assert_eq!(
+            arguments(" -DA=1\t-D B\n-I dir -UC "),
+            ["-D", "A=1", "-D", "B", "-I", "dir", "-U", "C"]
+        );
     }
 
     #[test]
     fn quotes_group_and_backslashes_stay() {
-        assert_eq!(arguments(r#"-I"C:\my kernels\new" -I '/a b'"#), ["-I", r"C:\my kernels\new", "-I", "/a b"]);
+        assert_eq!(
+            arguments(r#"-I"C:\my kernels\new" -I '/a b'"#),
+            ["-I", r"C:\my kernels\new", "-I", "/a b"]
+        );
         assert_eq!(arguments(r#"-DS=\"a\n\" -DC='a'"#), ["-D", r#"S="a\n""#, "-D", "C='a'"]);
-        assert_eq!(arguments(r#"-DT="unsigned int" -DX=$(a);`b`|*"#), ["-D", "T=unsigned int", "-D", "X=$(a);`b`|*"]);
+        assert_eq!(
+            arguments(r#"-DT="unsigned int" -DX=$(a);`b`|*"#),
+            ["-D", "T=unsigned int", "-D", "X=$(a);`b`|*"]
+        );
     }
 
     #[test]
@@ -147,14 +166,30 @@ mod tests {
 
     #[test]
     fn all_else_is_refused() {
-        let refused = ["-load x.so", "-o out", "-Xclang -load", "-Wp,-MD,x", "@file", "x.cl", "-mllvm", "-cl-std=CLC++"];
+        let refused = [
+            "-load x.so",
+            "-o out",
+            "-Xclang -load",
+            "-Wp,-MD,x",
+            "@file",
+            "x.cl",
+            "-mllvm",
+            "-cl-std=CLC++",
+        ];
         for text in refused.into_iter().chain(["-D", "-I \"open", "-DA\0", "-create-library"]) {
-            assert_eq!(Options::parse(text, false).unwrap_err().kind, FailureKind::Options, "{text}");
+            assert_eq!(
+                Options::parse(text, false).unwrap_err().kind,
+                FailureKind::Options,
+                "{text}"
+            );
         }
     }
 
     #[test]
     fn a_link_takes_both_kinds() {
-        assert!(Options::parse("-create-library -enable-link-options -DA -cl-no-signed-zeroes", true).is_ok());
+        assert!(
+            Options::parse("-create-library -enable-link-options -DA -cl-no-signed-zeroes", true)
+                .is_ok()
+        );
     }
 }

@@ -1,7 +1,8 @@
 //! The stages that a request goes through.
 
 use scoria_interface::{
-    BuildInput, BuildRequest, Built, Bytes, Code, Failure, FailureKind, GenerateRequest, Program, Target, Variant,
+    BuildInput, BuildRequest, Built, Bytes, Code, Failure, FailureKind, GenerateRequest, Program,
+    Target, Variant,
 };
 
 use crate::clang::{self, Compiled, Source};
@@ -14,20 +15,23 @@ pub fn build(request: &BuildRequest) -> Result<Built, Failure> {
     let Compiled { module, log, files, repeatable } = load(&context, request)?;
     let bitcode = module.to_bitcode().into();
     let program = request.executable.then(|| finish(&module, &request.target)).transpose();
-    let program = program.map_err(|failure| Failure::new(failure.kind, format!("{log}{}", failure.log)))?;
+    let program =
+        program.map_err(|failure| Failure::new(failure.kind, format!("{log}{}", failure.log)))?;
     Ok(Built { bitcode, program, log, files, repeatable })
 }
 
 /// Compiles the source, or links the bitcode.
 pub fn load<'c>(context: &'c Context, request: &BuildRequest) -> Result<Compiled<'c>, Failure> {
-    let options = Options::parse(&request.options, matches!(request.input, BuildInput::Bitcode(_)))?;
+    let options =
+        Options::parse(&request.options, matches!(request.input, BuildInput::Bitcode(_)))?;
     match &request.input {
         BuildInput::Source { text, headers } => {
             let source = Source { text, headers, working_directory: &request.working_directory };
             clang::compile(context, source, &options, &request.target)
         }
         BuildInput::Bitcode(parts) => {
-            let module = link(context, parts).map_err(|why| Failure::new(FailureKind::Program, format!("error: {why}")))?;
+            let module = link(context, parts)
+                .map_err(|why| Failure::new(FailureKind::Program, format!("error: {why}")))?;
             Ok(Compiled { module, log: String::new(), files: Vec::new(), repeatable: true })
         }
     }
@@ -35,7 +39,8 @@ pub fn load<'c>(context: &'c Context, request: &BuildRequest) -> Result<Compiled
 
 fn link<'c>(context: &'c Context, parts: &[Bytes]) -> Result<Module<'c>, String> {
     let mut modules = parts.iter().map(|part| {
-        let module = Module::parse_bitcode(context, part).and_then(|module| module.verify().map(|()| module));
+        let module = Module::parse_bitcode(context, part)
+            .and_then(|module| module.verify().map(|()| module));
         module.map_err(|why| format!("the program's bitcode is damaged: {why}"))
     });
     let whole = modules.next().ok_or("there is nothing to link\n")??;
@@ -57,5 +62,7 @@ pub fn generate(request: &GenerateRequest) -> Result<Code, Failure> {
 }
 
 pub fn decode(ir: &[u8]) -> Result<scoria_ir::Module, Failure> {
-    postcard::from_bytes(ir).map_err(|why| Failure::new(FailureKind::Bug, format!("error: the kernel's IR is damaged: {why}\n")))
+    postcard::from_bytes(ir).map_err(|why| {
+        Failure::new(FailureKind::Bug, format!("error: the kernel's IR is damaged: {why}\n"))
+    })
 }

@@ -35,8 +35,11 @@ const ALWAYS: &[&str] = &[
 ];
 
 /// Older versions of clang only warned about these, and kernels that ship today have them.
-const ONLY_WARNINGS: [&str; 3] =
-    ["-Wno-error=incompatible-pointer-types", "-Wno-error=int-conversion", "-Wno-error=implicit-int"];
+const ONLY_WARNINGS: [&str; 3] = [
+    "-Wno-error=incompatible-pointer-types",
+    "-Wno-error=int-conversion",
+    "-Wno-error=implicit-int",
+];
 
 pub fn arguments(options: &Options, target: &Target) -> Vec<String> {
     let mut arguments: Vec<_> = ALWAYS.iter().copied().map(String::from).collect();
@@ -52,7 +55,11 @@ pub fn arguments(options: &Options, target: &Target) -> Vec<String> {
     let enabled: String = target.extensions.iter().map(|name| format!(",+{name}")).collect();
     add(&format!("-cl-ext=-all{enabled}"));
     // Clang defines only the macros that it knows. Those of features came with OpenCL C 3.0.
-    for name in target.extensions.iter().filter(|name| options.version >= 300 || !name.starts_with("__opencl_c_")) {
+    for name in target
+        .extensions
+        .iter()
+        .filter(|name| options.version >= 300 || !name.starts_with("__opencl_c_"))
+    {
         add(&format!("-D{name}=1"));
     }
     if target.has("__opencl_c_images") {

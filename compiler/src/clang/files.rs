@@ -44,7 +44,8 @@ impl<'a> Files<'a> {
             met_unreadable: false,
         };
         let own = OWN_HEADERS.map(|(name, text)| (Path::new(OWN_FOLDER).join(name), text));
-        let given = headers.iter().map(|header| (simplify(Path::new(&header.name)), &header.text[..]));
+        let given =
+            headers.iter().map(|header| (simplify(Path::new(&header.name)), &header.text[..]));
         for (path, text) in own.into_iter().chain([(SOURCE.into(), source)]).chain(given) {
             let index = files.keep(text.to_vec());
             // Of two headers with one name, OpenCL uses the first.
@@ -55,7 +56,8 @@ impl<'a> Files<'a> {
 
     /// A number that tells the file from all others, and its text with the closing zero.
     pub fn open(&mut self, path: &Path) -> Option<(usize, &[u8])> {
-        let index = self.in_memory.get(&simplify(path)).copied().or_else(|| self.open_on_disk(path))?;
+        let index =
+            self.in_memory.get(&simplify(path)).copied().or_else(|| self.open_on_disk(path))?;
         Some((index, &self.texts[index]))
     }
 
@@ -65,7 +67,8 @@ impl<'a> Files<'a> {
 
     /// Whether the same request gives the same result for as long as the used files stay the same.
     pub fn is_repeatable(&self) -> bool {
-        !self.met_unreadable && !self.texts[OWN_HEADERS.len()..].iter().any(|text| reads_clock(text))
+        !self.met_unreadable
+            && !self.texts[OWN_HEADERS.len()..].iter().any(|text| reads_clock(text))
     }
 
     pub fn into_uses(self) -> Vec<FileUse> {
@@ -82,7 +85,14 @@ impl<'a> Files<'a> {
     fn open_on_disk(&mut self, path: &Path) -> Option<usize> {
         let index = match self.read(path) {
             Ok(index) => Some(index),
-            Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => None,
+            Err(error)
+                if matches!(
+                    error.kind(),
+                    io::ErrorKind::NotFound | io::ErrorKind::NotADirectory
+                ) =>
+            {
+                None
+            }
             Err(_) => {
                 self.met_unreadable = true;
                 return None;
@@ -114,7 +124,9 @@ impl<'a> Files<'a> {
 }
 
 pub fn reads_clock(text: &[u8]) -> bool {
-    ["__DATE__", "__TIME__", "__TIMESTAMP__"].iter().any(|name| memchr::memmem::find(text, name.as_bytes()).is_some())
+    ["__DATE__", "__TIME__", "__TIMESTAMP__"]
+        .iter()
+        .any(|name| memchr::memmem::find(text, name.as_bytes()).is_some())
 }
 
 /// Resolves `.` and `..` without looking at the disk.

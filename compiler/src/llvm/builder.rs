@@ -75,9 +75,17 @@ impl<'c> Builder<'c> {
         alloca
     }
 
-    pub fn memcpy(&self, to: Value<'c>, from: Value<'c>, bytes: Value<'c>, alignment: u32) -> Value<'c> {
+    pub fn memcpy(
+        &self,
+        to: Value<'c>,
+        from: Value<'c>,
+        bytes: Value<'c>,
+        alignment: u32,
+    ) -> Value<'c> {
         // SAFETY: the builder has a position, and the operands are live.
-        Value::new(unsafe { LLVMBuildMemCpy(self.raw, to.raw, alignment, from.raw, alignment, bytes.raw) })
+        Value::new(unsafe {
+            LLVMBuildMemCpy(self.raw, to.raw, alignment, from.raw, alignment, bytes.raw)
+        })
     }
 
     /// Calls a function with its own convention.

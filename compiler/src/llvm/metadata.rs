@@ -30,13 +30,17 @@ impl<'c> Metadata<'c> {
 
     pub fn string(context: &'c Context, text: &str) -> Self {
         // SAFETY: the context is live, and the text comes with its length.
-        Self::new(context.raw, unsafe { LLVMMDStringInContext2(context.raw, text.as_ptr().cast(), text.len()) })
+        Self::new(context.raw, unsafe {
+            LLVMMDStringInContext2(context.raw, text.as_ptr().cast(), text.len())
+        })
     }
 
     pub fn node(context: &'c Context, items: &[Self]) -> Self {
         let mut items: Vec<_> = items.iter().map(|item| item.raw()).collect();
         // SAFETY: the context is live, and the list comes with its length.
-        Self::new(context.raw, unsafe { LLVMMDNodeInContext2(context.raw, items.as_mut_ptr(), items.len()) })
+        Self::new(context.raw, unsafe {
+            LLVMMDNodeInContext2(context.raw, items.as_mut_ptr(), items.len())
+        })
     }
 
     /// A node for `llvm.loop`: it names itself, and then the property.
@@ -67,7 +71,9 @@ impl<'c> Metadata<'c> {
         // SAFETY: the value is live, and LLVM answers null unless it is a string.
         let start = unsafe { LLVMGetMDString(self.0.raw, &mut length) };
         // SAFETY: the string lives as long as the context.
-        (!start.is_null()).then(|| String::from_utf8_lossy(unsafe { borrow_bytes(start, length as usize) }).into())
+        (!start.is_null()).then(|| {
+            String::from_utf8_lossy(unsafe { borrow_bytes(start, length as usize) }).into()
+        })
     }
 
     pub fn as_constant(self) -> Option<Value<'c>> {
@@ -95,8 +101,11 @@ impl<'c> Value<'c> {
         // SAFETY: the class is checked, the indices are below the count, and the list is freed last.
         unsafe {
             let entries = LLVMGlobalCopyAllMetadata(self.expect(&[LLVMIsAFunction]), &mut count);
-            let index = (0..count as u32).find(|&index| LLVMValueMetadataEntriesGetKind(entries, index) == kind);
-            let node = index.map(|index| Metadata::new(context, LLVMValueMetadataEntriesGetMetadata(entries, index)));
+            let index = (0..count as u32)
+                .find(|&index| LLVMValueMetadataEntriesGetKind(entries, index) == kind);
+            let node = index.map(|index| {
+                Metadata::new(context, LLVMValueMetadataEntriesGetMetadata(entries, index))
+            });
             LLVMDisposeValueMetadataEntries(entries);
             node
         }
@@ -106,7 +115,9 @@ impl<'c> Value<'c> {
     pub fn attach(self, name: &str, node: Option<Metadata<'c>>) {
         let node = node.map_or(ptr::null_mut(), |node| node.0.expect(&[LLVMIsAMDNode]));
         // SAFETY: the classes are checked.
-        unsafe { LLVMSetMetadata(self.expect(&[LLVMIsAInstruction]), self.context_and_kind(name).1, node) }
+        unsafe {
+            LLVMSetMetadata(self.expect(&[LLVMIsAInstruction]), self.context_and_kind(name).1, node)
+        }
     }
 }
 
@@ -114,14 +125,23 @@ impl<'c> Module<'c> {
     /// Adds to a named list of nodes. Linking joins the lists of one name.
     pub fn add_named_node(&self, name: &str, node: Metadata<'c>) {
         // SAFETY: the module is live, and the class is checked.
-        unsafe { LLVMAddNamedMetadataOperand(self.raw, c_string(name).as_ptr(), node.0.expect(&[LLVMIsAMDNode])) }
+        unsafe {
+            LLVMAddNamedMetadataOperand(
+                self.raw,
+                c_string(name).as_ptr(),
+                node.0.expect(&[LLVMIsAMDNode]),
+            )
+        }
     }
 
     pub fn named_nodes(&self, name: &str) -> Vec<Metadata<'c>> {
         let name = c_string(name);
         // SAFETY: the module is live, and the list has room for every node.
         unsafe {
-            let mut nodes = vec![ptr::null_mut(); LLVMGetNamedMetadataNumOperands(self.raw, name.as_ptr()) as usize];
+            let mut nodes = vec![
+                ptr::null_mut();
+                LLVMGetNamedMetadataNumOperands(self.raw, name.as_ptr()) as usize
+            ];
             LLVMGetNamedMetadataOperands(self.raw, name.as_ptr(), nodes.as_mut_ptr());
             nodes.into_iter().map(|node| Metadata(Value::new(node))).collect()
         }

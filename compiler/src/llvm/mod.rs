@@ -33,9 +33,16 @@ pub use value::Value;
 
 /// Sets LLVM's own command-line options, for the whole process. They can be set only once.
 pub fn set_options(options: &[&CStr]) {
-    let arguments: Vec<_> = [c"scoria-cc"].iter().chain(options).map(|option| option.as_ptr()).collect();
+    let arguments: Vec<_> =
+        [c"scoria-cc"].iter().chain(options).map(|option| option.as_ptr()).collect();
     // SAFETY: the list holds as many C strings as its count says.
-    unsafe { llvm_sys::support::LLVMParseCommandLineOptions(arguments.len() as i32, arguments.as_ptr(), c"".as_ptr()) }
+    unsafe {
+        llvm_sys::support::LLVMParseCommandLineOptions(
+            arguments.len() as i32,
+            arguments.as_ptr(),
+            c"".as_ptr(),
+        )
+    }
 }
 
 /// The text up to its first zero byte.

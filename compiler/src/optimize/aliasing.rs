@@ -17,7 +17,9 @@ pub fn drop_restrict_in_callees<'c>(graph: &CallGraph<'c>) -> Vec<Value<'c>> {
 
 /// Memory that no work-item writes stays the same across a barrier.
 pub fn drop_restrict_if_written(kernel: Value) {
-    for place in parameter_places(kernel).filter(|&place| kernel.attribute(place, "readonly").is_none()) {
+    for place in
+        parameter_places(kernel).filter(|&place| kernel.attribute(place, "readonly").is_none())
+    {
         kernel.remove_attribute(place, "noalias");
     }
 }
@@ -41,6 +43,9 @@ pub fn separate_address_spaces(module: &Module) {
             Some(Opcode::LLVMStore) => instruction.operand(1),
             _ => continue,
         };
-        instruction.attach("tbaa", pointer.ty().address_space().and_then(|space| tags.get(space as usize).copied()));
+        instruction.attach(
+            "tbaa",
+            pointer.ty().address_space().and_then(|space| tags.get(space as usize).copied()),
+        );
     }
 }

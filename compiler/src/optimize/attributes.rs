@@ -8,9 +8,12 @@ use crate::llvm::{Metadata, Module, Value};
 /// Leaves `convergent` only where work-items meet. Clang puts it on everything, and LLVM neither
 /// hoists nor merges such calls.
 pub fn mark_synchronization(module: &Module, graph: &CallGraph) {
-    let declarations = module.functions().filter(|function| function.is_declaration() && !function.is_intrinsic());
+    let declarations =
+        module.functions().filter(|function| function.is_declaration() && !function.is_intrinsic());
     let declarations = declarations.map(|function| (function, is_meeting(&function.name())));
-    for (function, meets) in declarations.chain(graph.functions.iter().map(|node| (node.value, node.meets))) {
+    for (function, meets) in
+        declarations.chain(graph.functions.iter().map(|node| (node.value, node.meets)))
+    {
         if meets {
             function.add_attribute(Function, "convergent");
             continue;
@@ -19,7 +22,9 @@ pub fn mark_synchronization(module: &Module, graph: &CallGraph) {
         for call in function.calls() {
             call.remove_attribute(Function, "convergent");
         }
-        let is_pure = function.attribute(Function, "memory").is_some_and(|effects| effects.number() == Some(0));
+        let is_pure = function
+            .attribute(Function, "memory")
+            .is_some_and(|effects| effects.number() == Some(0));
         if is_pure && function.is_declaration() {
             function.add_attribute(Function, "speculatable");
         }
@@ -30,10 +35,19 @@ pub fn mark_synchronization(module: &Module, graph: &CallGraph) {
 pub fn describe_kernels(module: &Module) {
     for kernel in definitions(module).filter(|function| function.is_kernel()) {
         let describe = |name: &str| {
-            let values: Vec<_> = kernel.attached(name)?.items().into_iter().filter_map(Metadata::as_constant).collect();
+            let values: Vec<_> = kernel
+                .attached(name)?
+                .items()
+                .into_iter()
+                .filter_map(Metadata::as_constant)
+                .collect();
             let text = match values[..] {
                 [sample, signed] => type_name(sample, signed.as_int() == Some(1)),
-                _ => values.iter().filter_map(|size| Some(size.as_int()?.to_string())).collect::<Vec<_>>().join(","),
+                _ => values
+                    .iter()
+                    .filter_map(|size| Some(size.as_int()?.to_string()))
+                    .collect::<Vec<_>>()
+                    .join(","),
             };
             Some(format!("{name}({text})"))
         };
@@ -53,5 +67,8 @@ fn type_name(sample: Value, signed: bool) -> String {
         _ => scalar.to_string(),
     };
     let sign = if scalar.int_bits().is_some() && !signed { "u" } else { "" };
-    format!("{sign}{name}{}", sample.ty().lanes().map(|lanes| lanes.to_string()).unwrap_or_default())
+    format!(
+        "{sign}{name}{}",
+        sample.ty().lanes().map(|lanes| lanes.to_string()).unwrap_or_default()
+    )
 }

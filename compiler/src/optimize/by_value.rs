@@ -10,9 +10,13 @@ pub fn copy_in_callees(module: &Module) {
     for function in definitions(module) {
         for (index, parameter) in function.parameters().enumerate() {
             let place = AttributePlace::Parameter(index as u32);
-            let Some(ty) = function.attribute(place, "byval").and_then(|byval| byval.ty()) else { continue };
+            let Some(ty) = function.attribute(place, "byval").and_then(|byval| byval.ty()) else {
+                continue;
+            };
             let Some(first) = function.instructions().next() else { continue };
-            let alignment = function.attribute(place, "align").and_then(|align| align.number()).unwrap_or(1) as u32;
+            let alignment =
+                function.attribute(place, "align").and_then(|align| align.number()).unwrap_or(1)
+                    as u32;
             let bytes = module.context().int_type(32).int(module.data_layout().size_of(ty) as i64);
 
             let builder = Builder::before(first);

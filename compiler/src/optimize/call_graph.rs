@@ -47,13 +47,19 @@ impl<'c> CallGraph<'c> {
                 }
                 Some(None) => {
                     let name = source_name(function);
-                    return Err(program_error(format!("'{name}' is recursive, which OpenCL C does not allow")));
+                    return Err(program_error(format!(
+                        "'{name}' is recursive, which OpenCL C does not allow"
+                    )));
                 }
                 None => {
                     indices.insert(function, None);
                     pending.push((function, true));
                     let callees = function.instructions().filter_map(Value::callee);
-                    pending.extend(callees.filter(|callee| !callee.is_declaration()).map(|callee| (callee, false)));
+                    pending.extend(
+                        callees
+                            .filter(|callee| !callee.is_declaration())
+                            .map(|callee| (callee, false)),
+                    );
                 }
             }
         }
@@ -61,10 +67,19 @@ impl<'c> CallGraph<'c> {
     }
 
     fn add(&mut self, value: Value<'c>, indices: &HashMap<Value<'c>, Option<usize>>) {
-        let mut node = Node { value, callees: Vec::new(), call_sites: 0, size: 0, meets: false, synchronizes: false };
+        let mut node = Node {
+            value,
+            callees: Vec::new(),
+            call_sites: 0,
+            size: 0,
+            meets: false,
+            synchronizes: false,
+        };
         for instruction in value.instructions() {
             node.size += size(instruction);
-            let Some(callee) = instruction.callee().filter(|callee| !callee.is_intrinsic()) else { continue };
+            let Some(callee) = instruction.callee().filter(|callee| !callee.is_intrinsic()) else {
+                continue;
+            };
             if let Some(&Some(index)) = indices.get(&callee) {
                 let callee = &mut self.functions[index];
                 callee.call_sites += 1;
@@ -84,7 +99,9 @@ impl<'c> CallGraph<'c> {
 fn size(instruction: Value) -> u64 {
     use Opcode::*;
     match instruction.opcode() {
-        Some(LLVMExtractElement | LLVMInsertElement | LLVMShuffleVector | LLVMAlloca | LLVMRet) => 0,
+        Some(LLVMExtractElement | LLVMInsertElement | LLVMShuffleVector | LLVMAlloca | LLVMRet) => {
+            0
+        }
         _ => instruction.ty().lanes().unwrap_or(1).into(),
     }
 }

@@ -15,7 +15,10 @@ pub fn guard(function: Value) {
             LLVMSDiv | LLVMSRem => guard_signed_division(instruction),
             LLVMFPToSI | LLVMFPToUI => {
                 let builder = Builder::before(instruction);
-                replace(instruction, builder.freeze(builder.cast(opcode, instruction.operand(0), instruction.ty())));
+                replace(
+                    instruction,
+                    builder.freeze(builder.cast(opcode, instruction.operand(0), instruction.ty())),
+                );
             }
             _ => {}
         }
@@ -42,14 +45,21 @@ fn guard_unsigned_division(division: Value) {
 fn guard_signed_division(division: Value) {
     let (builder, ty) = (Builder::before(division), division.ty());
     let (dividend, divisor) = (division.operand(0), division.operand(1));
-    let is_unsafe = builder.compare(IntPredicate::LLVMIntULT, builder.binary(LLVMAdd, divisor, ty.int(1)), ty.int(2));
+    let is_unsafe = builder.compare(
+        IntPredicate::LLVMIntULT,
+        builder.binary(LLVMAdd, divisor, ty.int(1)),
+        ty.int(2),
+    );
     let safe_divisor = builder.select(is_unsafe, ty.int(1), divisor);
     if division.opcode() == Some(LLVMSRem) || safe_divisor == divisor {
         return division.set_operand(1, safe_divisor);
     }
     let negates = builder.compare(IntPredicate::LLVMIntEQ, divisor, ty.int(-1));
     let quotient = builder.binary(LLVMSDiv, dividend, safe_divisor);
-    replace(division, builder.select(negates, builder.binary(LLVMSub, ty.zero(), dividend), quotient));
+    replace(
+        division,
+        builder.select(negates, builder.binary(LLVMSub, ty.zero(), dividend), quotient),
+    );
 }
 
 fn replace<'c>(old: Value<'c>, new: Value<'c>) {

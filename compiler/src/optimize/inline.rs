@@ -20,8 +20,10 @@ const SIZE_LIMIT: u64 = 4_000_000;
 /// Returns whether calls may remain.
 pub fn inline(module: &Module, graph: &CallGraph) -> Result<bool, Failure> {
     let flat = Plan::new(graph, u64::MAX);
-    let kernels = (0..graph.functions.len()).filter(|&index| graph.functions[index].value.is_kernel());
-    let (fitting, large): (Vec<_>, Vec<_>) = kernels.partition(|&index| flat.sizes[index] <= KERNEL_BUDGET);
+    let kernels =
+        (0..graph.functions.len()).filter(|&index| graph.functions[index].value.is_kernel());
+    let (fitting, large): (Vec<_>, Vec<_>) =
+        kernels.partition(|&index| flat.sizes[index] <= KERNEL_BUDGET);
     let plan = if large.is_empty() { flat } else { plan_large(graph, &large)? };
 
     for (node, &inlined) in graph.functions.iter().zip(&plan.inlined) {
@@ -37,10 +39,12 @@ pub fn inline(module: &Module, graph: &CallGraph) -> Result<bool, Failure> {
 
     // Each round removes one level of calls. A call that stays marked is one that LLVM cannot inline.
     let is_new_call = |call: &Value| {
-        call.callee().is_some_and(|callee| !callee.is_declaration()) && call.attribute(Function, "alwaysinline").is_none()
+        call.callee().is_some_and(|callee| !callee.is_declaration())
+            && call.attribute(Function, "alwaysinline").is_none()
     };
     loop {
-        let instructions = fitting.iter().flat_map(|&index| graph.functions[index].value.instructions());
+        let instructions =
+            fitting.iter().flat_map(|&index| graph.functions[index].value.instructions());
         let calls: Vec<_> = instructions.filter(is_new_call).collect();
         if calls.is_empty() {
             break;
@@ -56,11 +60,14 @@ fn plan_large(graph: &CallGraph, kernels: &[usize]) -> Result<Plan, Failure> {
     let least = Plan::new(graph, SMALL);
     if let Some(&kernel) = kernels.iter().find(|&&kernel| least.sizes[kernel] > SIZE_LIMIT) {
         let name = graph.functions[kernel].value.name();
-        let message = format!("error: '{name}' is past the limit of {SIZE_LIMIT} instructions after inlining\n");
+        let message = format!(
+            "error: '{name}' is past the limit of {SIZE_LIMIT} instructions after inlining\n"
+        );
         return Err(Failure::new(FailureKind::Limit, message));
     }
     let least_size = least.total_size(graph, kernels);
-    let budget = (KERNEL_BUDGET * kernels.len() as u64).max(least_size.saturating_add(least_size / 4));
+    let budget =
+        (KERNEL_BUDGET * kernels.len() as u64).max(least_size.saturating_add(least_size / 4));
     let mut plans = THRESHOLDS.into_iter().map(|threshold| Plan::new(graph, threshold));
     Ok(plans.find(|plan| plan.total_size(graph, kernels) <= budget).unwrap_or(least))
 }
@@ -76,8 +83,10 @@ impl Plan {
         let mut plan = Self { inlined: Vec::new(), sizes: Vec::new() };
         for &Node { value, ref callees, call_sites, size, meets, .. } in &graph.functions {
             let inlined_callees = callees.iter().filter(|&&callee| plan.inlined[callee]);
-            let size = inlined_callees.fold(size, |size, &callee| size.saturating_add(plan.sizes[callee]));
-            plan.inlined.push(!value.is_kernel() && (meets || call_sites == 1 || size <= threshold));
+            let size =
+                inlined_callees.fold(size, |size, &callee| size.saturating_add(plan.sizes[callee]));
+            plan.inlined
+                .push(!value.is_kernel() && (meets || call_sites == 1 || size <= threshold));
             plan.sizes.push(size);
         }
         plan
@@ -91,7 +100,8 @@ impl Plan {
         for (index, node) in graph.functions.iter().enumerate().rev() {
             if reached[index] {
                 node.callees.iter().for_each(|&callee| reached[callee] = true);
-                total = total.saturating_add(if self.inlined[index] { 0 } else { self.sizes[index] });
+                total =
+                    total.saturating_add(if self.inlined[index] { 0 } else { self.sizes[index] });
             }
         }
         total

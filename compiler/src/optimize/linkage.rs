@@ -14,7 +14,11 @@ const KERNEL_BODY_PREFIX: &str = "__clang_ocl_kern_imp_";
 /// Keeps only kernels visible, and variables in global memory, whose total size can be queried.
 pub fn internalize(module: &Module) {
     for function in definitions(module) {
-        let linkage = if function.is_kernel() { Linkage::LLVMExternalLinkage } else { Linkage::LLVMInternalLinkage };
+        let linkage = if function.is_kernel() {
+            Linkage::LLVMExternalLinkage
+        } else {
+            Linkage::LLVMInternalLinkage
+        };
         function.set_linkage(linkage);
     }
     for variable in module.globals().filter(|variable| !variable.is_declaration()) {
@@ -29,12 +33,16 @@ pub fn internalize(module: &Module) {
 /// LLVM deletes a call whose convention or signature is not that of its callee.
 pub fn match_calls(module: &Module) -> Result<(), Failure> {
     let convention = LLVMCallConv::LLVMSPIRFUNCCallConv as u32;
-    for function in module.functions().filter(|function| !function.is_kernel() && !function.is_intrinsic()) {
+    for function in
+        module.functions().filter(|function| !function.is_kernel() && !function.is_intrinsic())
+    {
         function.set_calling_convention(convention);
         for call in function.calls() {
             if call.called_type() != function.value_type() {
                 let name = source_name(function);
-                return Err(program_error(format!("a call of '{name}' does not match the function's definition")));
+                return Err(program_error(format!(
+                    "a call of '{name}' does not match the function's definition"
+                )));
             }
             call.set_calling_convention(convention);
         }
@@ -43,14 +51,18 @@ pub fn match_calls(module: &Module) -> Result<(), Failure> {
 }
 
 pub fn check_all_defined(module: &Module) -> Result<(), Failure> {
-    let is_primitive = |function: &Value| function.is_intrinsic() || function.name().starts_with("__scoria_");
-    let mut symbols = module.functions().filter(|function| !is_primitive(function)).chain(module.globals());
+    let is_primitive =
+        |function: &Value| function.is_intrinsic() || function.name().starts_with("__scoria_");
+    let mut symbols =
+        module.functions().filter(|function| !is_primitive(function)).chain(module.globals());
     if let Some(symbol) = symbols.find(|symbol| symbol.is_declaration() && symbol.is_used()) {
         let (name, full_name) = (source_name(symbol), symbol.name());
-        let overload = if full_name.starts_with("_Z") { format!(" ({full_name})") } else { String::new() };
+        let overload =
+            if full_name.starts_with("_Z") { format!(" ({full_name})") } else { String::new() };
         return Err(program_error(format!("'{name}'{overload} is used but never defined")));
     }
-    let is_indirect = |call: Value| call.opcode() == Some(Opcode::LLVMCall) && call.callee().is_none();
+    let is_indirect =
+        |call: Value| call.opcode() == Some(Opcode::LLVMCall) && call.callee().is_none();
     match definitions(module).find(|function| function.instructions().any(is_indirect)) {
         Some(function) => Err(program_error(format!(
             "'{}' has inline assembly or an indirect call, which Scoria's devices cannot run",

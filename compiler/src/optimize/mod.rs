@@ -22,8 +22,8 @@ use crate::math_mode::MathMode;
 
 /// The layout of `spir64`, with two changes. Private and local pointers take eight bytes but have
 /// 32-bit offsets, and LLVM is told the integer widths to keep to.
-const DATA_LAYOUT: &str = "e-p:64:64:64:32-p3:64:64:64:32-i64:64-v16:16-v24:32-v32:32-v48:64-v96:128-\
-                           v192:256-v256:256-v512:512-v1024:1024-n8:16:32:64-G1";
+const DATA_LAYOUT: &str = "e-p:64:64:64:32-p1:64:64-p2:64:64-p3:64:64:64:32-p4:64:64-i64:64-v16:16-v24:32-\
+                           v32:32-v48:64-v96:128-v192:256-v256:256-v512:512-v1024:1024-n8:16:32:64-G1";
 
 const COMBINE: &str = "instcombine<no-verify-fixpoint>";
 const SIMPLIFY_CFG: &str = "simplifycfg<switch-range-to-icmp>";
@@ -55,9 +55,16 @@ pub fn optimize(module: &Module, target: &Target) -> Result<Vec<PrintfFormat>, F
     shared.into_iter().for_each(aliasing::drop_restrict_if_written);
     simplify(module, has_calls)?;
 
+    let earlier_functions = definitions(module).count();
     let printf_formats = printf::lower(module)?;
     builtins::replace_missing_arithmetic(module, target, math)?;
-    finish(module)?;
+    if definitions(module).count() > earlier_functions {
+        inline_late_calls(module)?;
+    }
+    run(
+        module,
+        "function(scalarizer,div-rem-pairs,early-cse,lower-switch,unreachableblockelim),globaldce",
+    )?;
     linkage::check_all_defined(module)?;
     Ok(printf_formats)
 }
@@ -68,7 +75,10 @@ fn simplify(module: &Module, has_calls: bool) -> Result<(), Failure> {
     }
     aliasing::separate_address_spaces(module);
     let hoist = "loop-mssa(licm<no-allowspeculation>,loop-rotate,licm)";
-    run(module, &format!("function(scalarizer,early-cse<memssa>,{COMBINE},{SIMPLIFY_CFG},{hoist})"))?;
+    run(
+        module,
+        &format!("function(scalarizer,early-cse<memssa>,{COMBINE},{SIMPLIFY_CFG},{hoist})"),
+    )?;
 
     let hint = unroll::hint_loops_over_private_arrays(module);
     run(module, "function(loop(loop-deletion,loop-unroll-full))")?;
@@ -95,21 +105,19 @@ fn simplify(module: &Module, has_calls: bool) -> Result<(), Failure> {
     run(module, &format!("function({})", passes.join(",")))
 }
 
-/// Inlines the calls that late stages added, and leaves only what the reader expects.
-fn finish(module: &Module) -> Result<(), Failure> {
+fn inline_late_calls(module: &Module) -> Result<(), Failure> {
     linkage::internalize(module);
     linkage::match_calls(module)?;
     let graph = CallGraph::new(module)?;
-    if graph.functions.iter().any(|function| !function.callees.is_empty()) {
-        attributes::mark_synchronization(module, &graph);
-        inline::inline(module, &graph)?;
-        run(module, &format!("function(sroa,early-cse,{COMBINE},{SIMPLIFY_CFG},loop-mssa(licm))"))?;
-    }
-    run(module, "function(scalarizer,div-rem-pairs,early-cse,lower-switch,unreachableblockelim),globaldce")
+    attributes::mark_synchronization(module, &graph);
+    inline::inline(module, &graph)?;
+    run(module, &format!("function(sroa,early-cse,{COMBINE},{SIMPLIFY_CFG},loop-mssa(licm))"))
 }
 
 fn run(module: &Module, passes: &str) -> Result<(), Failure> {
-    let bug = |why| Failure::new(FailureKind::Bug, format!("error: a fault in Scoria, at {passes}: {why}\n"));
+    let bug = |why| {
+        Failure::new(FailureKind::Bug, format!("error: a fault in Scoria, at {passes}: {why}\n"))
+    };
     if cfg!(debug_assertions) {
         module.verify().map_err(bug)?;
     }

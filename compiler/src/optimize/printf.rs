@@ -17,7 +17,8 @@ pub fn lower(module: &Module) -> Result<Vec<PrintfFormat>, Failure> {
     for (number, call) in printf.calls().enumerate() {
         let builder = Builder::before(call);
         let mut values: Vec<_> = call.arguments().collect();
-        let arguments: Vec<_> = values.iter().skip(1).map(|value| describe(value.ty())).collect::<Result<_, _>>()?;
+        let arguments: Vec<_> =
+            values.iter().skip(1).map(|value| describe(value.ty())).collect::<Result<_, _>>()?;
         values[0] = format_index(&builder, values[0], &mut |text| {
             formats.push(PrintfFormat { text, arguments: arguments.clone() });
             word.int(formats.len() as i64 - 1)
@@ -29,17 +30,21 @@ pub fn lower(module: &Module) -> Result<Vec<PrintfFormat>, Failure> {
         call.replace_uses_with(builder.call(module.declare(&name, word.function(&types)), &values));
         call.erase();
     }
-    let linked = Module::parse_text(module.context(), &writers).and_then(|writers| module.link(writers));
-    linked.map_err(|why| Failure::new(FailureKind::Bug, format!("error: a fault in Scoria's printf: {why}\n")))?;
+    let linked =
+        Module::parse_text(module.context(), &writers).and_then(|writers| module.link(writers));
+    linked.map_err(|why| {
+        Failure::new(FailureKind::Bug, format!("error: a fault in Scoria's printf: {why}\n"))
+    })?;
     Ok(formats)
 }
 
 fn describe(ty: Type) -> Result<PrintfArgument, Failure> {
     let scalar = ty.scalar();
     match scalar.int_bits().or(scalar.float_bits()).or(scalar.address_space().map(|_| 64)) {
-        Some(bits @ (8 | 16 | 32 | 64)) => {
-            Ok(PrintfArgument { element_bytes: bits as u8 / 8, elements: ty.lanes().unwrap_or(1) as u8 })
-        }
+        Some(bits @ (8 | 16 | 32 | 64)) => Ok(PrintfArgument {
+            element_bytes: bits as u8 / 8,
+            elements: ty.lanes().unwrap_or(1) as u8,
+        }),
         _ => Err(program_error(format!("printf cannot take an argument of type {ty}"))),
     }
 }
@@ -57,7 +62,8 @@ fn format_index<'c>(
     }
     let is_variable = format.kind() == crate::llvm::ValueKind::LLVMGlobalVariableValueKind;
     let text = is_variable.then(|| format.initializer()).flatten();
-    let text = text.ok_or_else(|| program_error("the format of a printf must be a string literal".into()))?;
+    let text = text
+        .ok_or_else(|| program_error("the format of a printf must be a string literal".into()))?;
     let bytes = (0..).map_while(|index| text.constant_element(index)?.as_int());
     Ok(add(bytes.take_while(|&byte| byte != 0).map(|byte| byte as u8).collect()))
 }
@@ -67,11 +73,17 @@ const BUFFER: &str = "declare spir_func ptr addrspace(1) @__scoria_printf_buffer
 /// A function that takes the format's index and the arguments. It looks before it claims, so that
 /// the count stops growing once the buffer is full and never wraps.
 fn writer(name: &str, types: &[Type], arguments: &[PrintfArgument]) -> String {
-    let sizes = arguments.iter().map(|argument| u32::from(argument.element_bytes) * u32::from(argument.elements));
+    let sizes = arguments
+        .iter()
+        .map(|argument| u32::from(argument.element_bytes) * u32::from(argument.elements));
     let (mut parameters, mut stores, mut bytes) = (Vec::new(), String::new(), 0);
     for (index, (ty, size)) in types.iter().zip([4].into_iter().chain(sizes)).enumerate() {
         parameters.push(format!("{ty} %value{index}"));
-        _ = writeln!(stores, "%place{index} = getelementptr i8, ptr addrspace(1) %record, i64 {}", bytes + 8);
+        _ = writeln!(
+            stores,
+            "%place{index} = getelementptr i8, ptr addrspace(1) %record, i64 {}",
+            bytes + 8
+        );
         _ = writeln!(stores, "store {ty} %value{index}, ptr addrspace(1) %place{index}, align 4");
         bytes += size.next_multiple_of(4);
     }

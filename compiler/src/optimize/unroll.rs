@@ -57,7 +57,11 @@ fn counters_that_index(array: Value) -> Option<Vec<Value>> {
                 opcode @ (LLVMGetElementPtr | LLVMPHI) => {
                     seen.insert(user);
                     pointers.push(user);
-                    if opcode == LLVMPHI { counters.push(user) } else { indices.extend(user.operands().skip(1)) }
+                    if opcode == LLVMPHI {
+                        counters.push(user)
+                    } else {
+                        indices.extend(user.operands().skip(1))
+                    }
                 }
                 _ => return None,
             }
@@ -76,7 +80,9 @@ fn counters_that_index(array: Value) -> Option<Vec<Value>> {
             LLVMPHI => counters.push(value),
             LLVMCall if !value.callee()?.is_intrinsic() => return None,
             // The search goes on through a load's address, which must lie in a constant table.
-            LLVMLoad if value.operand(0).ty().address_space() != Some(CONSTANT_SPACE) => return None,
+            LLVMLoad if value.operand(0).ty().address_space() != Some(CONSTANT_SPACE) => {
+                return None;
+            }
             _ => {}
         }
         indices.extend(value.operands());

@@ -38,18 +38,29 @@ fn answer(request: &Request) -> Result<Reply, Failure> {
         Request::Generate(request) => pipeline::generate(request).map(Reply::Generated),
     };
     panic::catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|payload| {
-        let message = payload.downcast_ref::<String>().map(String::as_str).or(payload.downcast_ref::<&str>().copied());
+        let message = payload
+            .downcast_ref::<String>()
+            .map(String::as_str)
+            .or(payload.downcast_ref::<&str>().copied());
         let message = message.unwrap_or("a panic");
-        Err(Failure::new(FailureKind::Bug, format!("error: a fault in Scoria's compiler: {message}\n")))
+        Err(Failure::new(
+            FailureKind::Bug,
+            format!("error: a fault in Scoria's compiler: {message}\n"),
+        ))
     })
 }
 
 /// Ends the process, however busy, when the runtime is gone or memory is past its limit.
 fn watch() {
-    let limit = env::var(MEMORY_VARIABLE).ok().and_then(|text| text.parse().ok()).unwrap_or(DEFAULT_MEMORY_MIB);
+    let limit = env::var(MEMORY_VARIABLE)
+        .ok()
+        .and_then(|text| text.parse().ok())
+        .unwrap_or(DEFAULT_MEMORY_MIB);
     while !unix::wait_for_hang_up(WATCH_PERIOD) {
         if unix::resident_bytes().is_some_and(|bytes| bytes >> 20 > limit) {
-            eprintln!("error: the build needs more than {limit} MiB of memory, the limit set by {MEMORY_VARIABLE}");
+            eprintln!(
+                "error: the build needs more than {limit} MiB of memory, the limit set by {MEMORY_VARIABLE}"
+            );
             unix::exit_now(1);
         }
     }

@@ -56,7 +56,8 @@ pub struct VulkanCode {
 }
 
 /// A figure of one dispatch, by dimension. A launch takes several dispatches when it is past
-/// Vulkan's limit on groups, or when its last groups are smaller than the rest.
+/// Vulkan's limit on groups, or when its last groups are smaller than the rest. A dispatch
+/// has fewer than 2^31 work-items in each dimension.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Geometry {
     /// 64 bits: the global id of the dispatch's first work-item.
@@ -73,4 +74,7 @@ pub enum Geometry {
     EnqueuedGroupSize(u8),
     /// 32 bits.
     WorkDimensions,
+    /// 32 bits: the work-items in the dispatch. A shader that reads it works with groups of any
+    /// size, and the work-items beyond it do nothing.
+    Extent(u8),
 }

@@ -1,14 +1,42 @@
-//! Scoria's SPIR-V back end.
+//! Scoria's SPIR-V back end: one kernel in, one Vulkan compute shader out.
+//!
+//! 1. [`lower`] rewrites the kernel IR until it holds only accesses and operations that the device
+//!    has.
+//! 2. [`control`] nests each function's control flow into selections and loops.
+//! 3. [`private_arrays`] gives each set of private objects that one pointer may reach an array.
+//! 4. [`emit`] writes the SPIR-V.
+//!
+//! Pointers stay integers throughout, and become SPIR-V pointers only at an access, so no cast in
+//! the source needs a matching type here.
+//!
+//! | Space | A pointer is | It leads to |
+//! |---|---|---|
+//! | global | a device address | a number or a vector of up to 16 bytes |
+//! | local | an offset | aliased arrays, one for each width, or else a single array of words |
+//! | private | an offset | the word array of its set of objects |
 
 #![forbid(unsafe_code)]
 
+mod control;
+mod emit;
+mod lower;
+mod private_arrays;
+
 use rspirv::binary::Disassemble;
 use scoria_interface::{Failure, FailureKind, VulkanCode, VulkanVariant};
-use scoria_ir::Module;
+use scoria_ir::{Module, passes};
 
-/// Turns one kernel into a compute shader.
-pub fn generate(_module: Module, _variant: &VulkanVariant) -> Result<VulkanCode, Failure> {
-    Err(Failure::new(FailureKind::Bug, "this build of Scoria has no SPIR-V back end"))
+use private_arrays::PrivateArrays;
+
+/// Turns one kernel into a compute shader. The module must be reducible and free of generic
+/// pointers.
+pub fn generate(mut module: Module, variant: &VulkanVariant) -> Result<VulkanCode, Failure> {
+    lower::lower(&mut module, variant)?;
+    let constructs = passes::run_on_module(&mut module, "structurize", |module| {
+        module.functions.values_mut().map(control::structurize).collect::<Result<_, _>>()
+    })?;
+    let private_arrays = PrivateArrays::arrange(&mut module);
+    emit::emit(&module, &constructs, &private_arrays, variant)
 }
 
 /// The text form of a SPIR-V module, or why the words are not one.
@@ -17,4 +45,8 @@ pub fn disassemble(words: &[u32]) -> String {
         Ok(module) => module.disassemble(),
         Err(error) => format!("; not SPIR-V: {error}"),
     }
+}
+
+fn lacks(feature: &str) -> Failure {
+    Failure::new(FailureKind::Program, format!("the kernel uses {feature}, which the device lacks"))
 }

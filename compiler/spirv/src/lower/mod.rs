@@ -1,0 +1,54 @@
+//! Passes that leave only the accesses and operations that the device has.
+
+mod emulate_narrow_accesses;
+mod expand;
+mod float_atomics;
+mod pack_narrow_accesses;
+mod widen;
+
+use scoria_interface::{Failure, VulkanVariant};
+use scoria_ir::{Module, Op, Space, Type, passes};
+
+pub fn lower(module: &mut Module, variant: &VulkanVariant) -> Result<(), Failure> {
+    passes::run(module, "float_atomics", |function| float_atomics::run(function, variant));
+    require_wide_atomics(module, variant)?;
+    passes::run(module, "pack_narrow_accesses", pack_narrow_accesses::run);
+    passes::run(module, "split_accesses", |function| {
+        passes::split_accesses(function, |space, ty, access| {
+            let whole = ty.bytes() >= 4 && ty.bytes() <= access.alignment;
+            (!whole || is_word_array(space, variant)).then_some(4)
+        });
+    });
+    passes::run(module, "emulate_narrow_accesses", |function| {
+        emulate_narrow_accesses::run(function, variant);
+    });
+    passes::run(module, "expand", expand::run);
+    passes::run(module, "widen", widen::run);
+    passes::run(module, "simplify", passes::simplify);
+    Ok(())
+}
+
+/// The space can only be read and written one aligned word at a time.
+fn is_word_array(space: Space, variant: &VulkanVariant) -> bool {
+    space == Space::Private || space == Space::Local && !variant.explicit_local_layout
+}
+
+fn is_narrow(ty: Type) -> bool {
+    matches!(ty, Type::I8 | Type::I16)
+}
+
+fn require_wide_atomics(module: &Module, variant: &VulkanVariant) -> Result<(), Failure> {
+    for function in module.functions.values() {
+        for inst in function.insts().filter(|inst| matches!(inst.op, Op::Atomic(..))) {
+            let offered = match function.ty(inst.args[0]) {
+                Type::Ptr(Space::Local) => variant.local_int64_atomics,
+                _ => variant.global_int64_atomics,
+            };
+            let mut numbers = inst.args[1..].iter().chain(&inst.results);
+            if !offered && numbers.any(|&number| function.ty(number) == Type::I64) {
+                return Err(crate::lacks("64-bit atomics"));
+            }
+        }
+    }
+    Ok(())
+}

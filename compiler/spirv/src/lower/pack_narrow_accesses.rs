@@ -1,0 +1,25 @@
+//! Moves aligned runs of 8- and 16-bit numbers as words, so that a `char16` is one vector access.
+
+use scoria_ir::{Function, Op, Type, Values};
+
+pub fn run(function: &mut Function) {
+    function.rewrite(|builder, inst| {
+        let (access, elements) = match inst.op {
+            Op::Load(access) => (access, &inst.results[..]),
+            Op::Store(access) => (access, &inst.args[1..]),
+            _ => return None,
+        };
+        let size = builder.ty(elements[0]).bytes() as usize;
+        let bytes = size * elements.len();
+        if size >= 4 || access.alignment < 4 || !bytes.is_multiple_of(4) {
+            return None;
+        }
+        if let Op::Load(_) = inst.op {
+            let words = builder.load(access, inst.args[0], Type::I32, bytes / 4);
+            return Some(builder.repack(&words, &builder.function.types(elements)));
+        }
+        let words = builder.repack(elements, &vec![Type::I32; bytes / 4]);
+        builder.store(access, inst.args[0], &words);
+        Some(Values::new())
+    });
+}

@@ -2,10 +2,12 @@
 
 use std::sync::Arc;
 
+use super::context::{self, Context};
+use super::device::VulkanDevice;
 use super::features::{Features, Optional};
 use super::instance::{Gpu, Instance};
 use super::limits;
-use crate::device::{Adapter, Device, DeviceError, DeviceInfo, DeviceResult};
+use crate::device::{Adapter, Device, DeviceInfo, DeviceResult};
 
 /// A device that a Vulkan driver offers.
 pub struct Candidate {
@@ -29,6 +31,7 @@ pub fn candidates(disabled: &[String]) -> Result<Vec<Candidate>, String> {
     Ok(Instance::new()?.gpus()?.into_iter().map(candidate).collect())
 }
 
+#[derive(Clone)]
 pub struct VulkanAdapter {
     pub gpu: Gpu,
     pub features: Features,
@@ -49,9 +52,7 @@ impl Adapter for VulkanAdapter {
     }
 
     fn open(&self) -> DeviceResult<Arc<dyn Device>> {
-        let (name, family) = (self.gpu.name(), self.features.family);
-        Err(DeviceError::OutOfResources(format!(
-            "queue family {family} of {name} cannot be opened"
-        )))
+        let raw = context::create_device(self)?;
+        Ok(Arc::new(VulkanDevice::new(Context::new(self.clone(), raw)?)?))
     }
 }

@@ -47,6 +47,7 @@ impl Optional {
 const FEWEST_PUSH_BYTES: u32 = 128;
 
 /// What a device is opened with.
+#[derive(Clone)]
 pub struct Features {
     pub variant: VulkanVariant,
     pub family: u32,

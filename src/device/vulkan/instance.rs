@@ -41,6 +41,7 @@ impl Drop for Instance {
 }
 
 /// A physical device.
+#[derive(Clone)]
 pub struct Gpu {
     pub instance: Arc<Instance>,
     pub raw: vk::PhysicalDevice,

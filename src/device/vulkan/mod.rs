@@ -1,9 +1,38 @@
 //! The Vulkan device.
+//!
+//! An operation is recorded on the thread that submits it, into the one open command buffer:
+//!
+//! ```text
+//! device -> dispatch | transfer | fill -> recorder -> timeline -> the queue
+//! ```
+//!
+//! The `recorder` adds the barriers that `hazards` asks for, and hands the command buffer to the
+//! `timeline` when `pacing` says so. The device has no thread of its own: whoever polls or waits
+//! retires the batches that have run, which delivers their reads and timings.
 
 mod adapter;
+mod batch;
+mod boxes;
+mod clock;
+mod context;
+mod device;
+mod dispatch;
+mod exit;
 mod features;
+mod fill;
+mod groups;
+mod hazards;
 mod instance;
 mod limits;
+mod memory;
+mod pacing;
 mod quirks;
+mod recorder;
+mod ring;
+mod shader;
+#[cfg(test)]
+mod tests;
+mod timeline;
+mod transfer;
 
 pub use adapter::{Candidate, candidates};

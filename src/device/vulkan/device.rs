@@ -1,0 +1,135 @@
+//! An open GPU.
+
+use std::sync::Arc;
+
+use gpu_allocator::MemoryLocation;
+use parking_lot::Mutex;
+use scoria_interface::{Code, KernelInfo, Variant};
+
+use super::batch::Batch;
+use super::context::Context;
+use super::dispatch::Plan;
+use super::memory::Heap;
+use super::recorder::Recorder;
+use super::shader::Shader;
+use super::timeline::Timeline;
+use super::{exit, groups};
+use crate::device::{
+    Device, DeviceError, DeviceResult, Executable, HostSpan, Memory, Operation, RangePart, Storage,
+    Ticket, Timing,
+};
+
+pub struct VulkanDevice {
+    recorder: Mutex<Recorder>,
+    timeline: Arc<Timeline>,
+    heap: Arc<Heap>,
+    context: Arc<Context>,
+}
+
+impl VulkanDevice {
+    pub fn new(context: Arc<Context>) -> DeviceResult<Self> {
+        let heap = Heap::new(context.clone())?;
+        let timeline = Timeline::new(context.clone())?;
+        exit::wait_at_exit(&timeline);
+        let recorder = Mutex::new(Recorder::new(timeline.clone(), &heap));
+        Ok(Self { recorder, timeline, heap, context })
+    }
+}
+
+impl Device for VulkanDevice {
+    fn allocate(&self, bytes: u64) -> DeviceResult<Arc<dyn Storage>> {
+        self.timeline.check()?;
+        let allocate = || self.heap.allocate(bytes, MemoryLocation::GpuOnly);
+        let buffer = match allocate() {
+            // Unfinished operations may be all that holds some buffers.
+            Err(DeviceError::OutOfDeviceMemory(_)) => {
+                self.flush()?;
+                self.timeline.wait(self.timeline.submitted())?;
+                allocate()
+            }
+            other => other,
+        };
+        Ok(Arc::new(buffer?))
+    }
+
+    fn adopt(&self, _host: HostSpan) -> Option<Arc<dyn Storage>> {
+        None
+    }
+
+    fn variant(&self, _kernel: &KernelInfo, _part: &RangePart, _largest_buffer: u64) -> Variant {
+        Variant::Vulkan(self.context.adapter.features.variant.clone())
+    }
+
+    fn choose_group_size(&self, _kernel: &KernelInfo, global_size: [u64; 3]) -> [u32; 3] {
+        groups::dividing(&self.context.adapter.info, global_size)
+    }
+
+    fn load(&self, kernel: &KernelInfo, code: &Code) -> DeviceResult<Arc<dyn Executable>> {
+        let Code::Vulkan(code) = code else { unreachable!("the code is for this device's variant") };
+        Ok(Arc::new(Shader::new(self.context.clone(), kernel, code)))
+    }
+
+    fn submit(&self, operation: Operation, timing: Option<Arc<Timing>>) -> DeviceResult<Ticket> {
+        let plan = match &operation {
+            Operation::Launch(launch) => Some(Plan::new(launch, &self.context.adapter.info)?),
+            _ => None,
+        };
+        let mut recorder = self.recorder.lock();
+        recorder
+            .record(timing, |recorder| match (&operation, &plan) {
+                (_, Some(plan)) => recorder.launch(plan),
+                (Operation::Copy { extent, .. } | Operation::Fill { extent, .. }, _)
+                    if extent.contains(&0) =>
+                {
+                    Ok(())
+                }
+                (Operation::Copy { source, destination, extent }, _) => {
+                    recorder.copy(source, destination, *extent)
+                }
+                (Operation::Fill { destination, extent, pattern }, _) => {
+                    recorder.fill(destination, *extent, pattern)
+                }
+                (Operation::Marker, _) => Ok(()),
+                _ => Err(DeviceError::OutOfResources("a GPU cannot run native kernels".into())),
+            })?;
+        keep_alive(operation, recorder.batch()?);
+        recorder.commit()
+    }
+
+    fn flush(&self) -> DeviceResult<()> {
+        self.timeline.check()?;
+        self.recorder.lock().flush()
+    }
+
+    fn poll(&self) -> DeviceResult<Ticket> {
+        // A program that polls without having flushed still gets its results.
+        if let Some(mut recorder) = self.recorder.try_lock() {
+            recorder.flush_if_overdue()?;
+        }
+        self.timeline.poll()
+    }
+
+    fn wait(&self, ticket: Ticket) -> DeviceResult<()> {
+        if ticket > self.timeline.submitted() {
+            self.flush()?;
+        } else if let Some(mut recorder) = self.recorder.try_lock() {
+            // A thread that holds the lock may be waiting for the GPU itself.
+            recorder.flush()?;
+        }
+        self.timeline.wait(ticket)
+    }
+}
+
+fn keep_alive(operation: Operation, batch: &mut Batch) {
+    match operation {
+        Operation::Copy { source, destination, .. } => {
+            batch.memories.extend([source.memory, destination.memory]);
+        }
+        Operation::Fill { destination, .. } => batch.memories.push(destination.memory),
+        Operation::Launch(launch) => {
+            batch.memories.extend(launch.uses.into_iter().map(|used| Memory::Device(used.storage)));
+            batch.executables.push(launch.executable);
+        }
+        Operation::Native(_) | Operation::Marker => {}
+    }
+}

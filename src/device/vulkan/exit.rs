@@ -1,0 +1,37 @@
+//! Letting submitted work finish before the process exits. A driver whose own exit handlers run
+//! beside its busy threads can crash.
+
+use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::{Arc, Weak};
+use std::time::Duration;
+
+use parking_lot::Mutex;
+
+use super::timeline::Timeline;
+
+/// A kernel that never ends holds the exit up for this long.
+const LONGEST_WAIT: Duration = Duration::from_secs(5);
+
+static TIMELINES: Mutex<Vec<Weak<Timeline>>> = Mutex::new(Vec::new());
+
+/// A forked child inherits the handler, but not the driver's threads.
+static OWNER: AtomicU32 = AtomicU32::new(0);
+
+/// Handlers run latest first, so this one runs before those of the driver that was just opened.
+pub fn wait_at_exit(timeline: &Arc<Timeline>) {
+    let mut timelines = TIMELINES.lock();
+    let process = std::process::id();
+    let inherited = OWNER.swap(process, Ordering::Relaxed) != process;
+    timelines.retain(|timeline| !inherited && timeline.strong_count() > 0);
+    timelines.push(Arc::downgrade(timeline));
+    // SAFETY: the library is never unloaded.
+    unsafe { libc::atexit(wait_for_all) };
+}
+
+extern "C" fn wait_for_all() {
+    if OWNER.load(Ordering::Relaxed) == std::process::id() {
+        for timeline in TIMELINES.lock().drain(..).filter_map(|timeline| timeline.upgrade()) {
+            _ = timeline.block(timeline.submitted(), LONGEST_WAIT);
+        }
+    }
+}

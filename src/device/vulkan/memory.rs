@@ -1,0 +1,228 @@
+//! Buffers and their memory.
+
+use std::any::Any;
+use std::collections::VecDeque;
+use std::mem::ManuallyDrop;
+use std::ptr::NonNull;
+use std::sync::Arc;
+
+use ash::vk;
+use gpu_allocator::vulkan::{
+    Allocation, AllocationCreateDesc, AllocationScheme, Allocator, AllocatorCreateDesc,
+};
+use gpu_allocator::{AllocationError, AllocationSizes, MemoryLocation};
+use parking_lot::Mutex;
+use scoria_interface::LARGEST_ALIGNMENT;
+
+use super::context::{Context, failure};
+use crate::device::{DeviceError, DeviceResult, Storage};
+
+/// Sizes and addresses are multiples of this. Shaders read whole words at the end of a buffer.
+const GRANULE: u64 = 2 * LARGEST_ALIGNMENT as u64;
+
+/// The allocator's blocks start small, for short programs, and double up to the largest.
+const FIRST_BLOCK_BYTES: u64 = 32 << 20;
+const LARGEST_BLOCK_BYTES: u64 = 256 << 20;
+
+/// Freed buffers are kept for the next request of their size, as programs free and allocate the
+/// same temporaries in each step: at most this many, in this share of the device's memory.
+const MOST_SPARES: usize = 32;
+const SPARE_SHARE: u64 = 16;
+
+pub struct Heap {
+    state: Mutex<State>,
+    context: Arc<Context>,
+}
+
+struct State {
+    allocator: Allocator,
+    /// The oldest first.
+    spares: VecDeque<Bound>,
+    /// Of the application's buffers, spares included. Some drivers never refuse an allocation.
+    device_bytes: u64,
+}
+
+/// A Vulkan buffer with memory bound to it.
+struct Bound {
+    raw: vk::Buffer,
+    address: u64,
+    bytes: u64,
+    location: MemoryLocation,
+    allocation: Allocation,
+}
+
+pub struct Buffer {
+    bound: ManuallyDrop<Bound>,
+    heap: Arc<Heap>,
+}
+
+impl Heap {
+    pub fn new(context: Arc<Context>) -> DeviceResult<Arc<Self>> {
+        let allocator = Allocator::new(&AllocatorCreateDesc {
+            instance: context.adapter.gpu.instance.raw.clone(),
+            device: context.raw.clone(),
+            physical_device: context.adapter.gpu.raw,
+            debug_settings: Default::default(),
+            buffer_device_address: true,
+            allocation_sizes: AllocationSizes::new(FIRST_BLOCK_BYTES, FIRST_BLOCK_BYTES)
+                .with_max_device_memblock_size(LARGEST_BLOCK_BYTES)
+                .with_max_host_memblock_size(LARGEST_BLOCK_BYTES),
+        })
+        .map_err(|error| DeviceError::OutOfResources(error.to_string()))?;
+        let state = State { allocator, spares: VecDeque::new(), device_bytes: 0 };
+        Ok(Arc::new(Self { state: Mutex::new(state), context }))
+    }
+
+    pub fn allocate(self: &Arc<Self>, bytes: u64, location: MemoryLocation) -> DeviceResult<Buffer> {
+        let largest = self.context.adapter.info.largest_allocation;
+        if bytes > largest {
+            let message = format!("{bytes} bytes is more than the largest allocation, {largest}");
+            return Err(DeviceError::OutOfDeviceMemory(message));
+        }
+        let bytes = bytes.max(1).next_multiple_of(GRANULE);
+        let state = &mut *self.state.lock();
+        let fits = |spare: &Bound| spare.bytes == bytes && spare.location == location;
+        let spare = state.spares.iter().rposition(fits).and_then(|index| state.spares.remove(index));
+        let bound = match spare {
+            Some(spare) => spare,
+            None => match self.create(state, bytes, location) {
+                Err(DeviceError::OutOfDeviceMemory(_)) if !state.spares.is_empty() => {
+                    self.trim_spares(state, 0);
+                    self.create(state, bytes, location)?
+                }
+                created => created?,
+            },
+        };
+        Ok(Buffer { bound: ManuallyDrop::new(bound), heap: self.clone() })
+    }
+
+    fn create(&self, state: &mut State, bytes: u64, location: MemoryLocation) -> DeviceResult<Bound> {
+        let usage = vk::BufferUsageFlags::STORAGE_BUFFER
+            | vk::BufferUsageFlags::SHADER_DEVICE_ADDRESS
+            | vk::BufferUsageFlags::TRANSFER_SRC
+            | vk::BufferUsageFlags::TRANSFER_DST;
+        let create = vk::BufferCreateInfo::default().size(bytes).usage(usage);
+        // SAFETY: the size is not 0 and is within the device's limit.
+        let raw = unsafe { self.context.raw.create_buffer(&create, None) }
+            .map_err(failure("vkCreateBuffer"))?;
+        let mut bound = Bound { raw, address: 0, bytes, location, allocation: Default::default() };
+        state.device_bytes += bound.device_bytes();
+        match self.bind(state, &mut bound) {
+            Ok(()) => Ok(bound),
+            Err(error) => {
+                self.destroy(state, bound);
+                Err(error)
+            }
+        }
+    }
+
+    fn bind(&self, state: &mut State, bound: &mut Bound) -> DeviceResult<()> {
+        let device = &self.context.raw;
+        let message = |cause: &str| format!("{} bytes were refused: {cause}", bound.bytes);
+        if state.device_bytes > self.context.adapter.info.memory_bytes {
+            return Err(DeviceError::OutOfDeviceMemory(message("the device's memory is in use")));
+        }
+        // SAFETY: the buffer is this device's.
+        let mut requirements = unsafe { device.get_buffer_memory_requirements(bound.raw) };
+        requirements.alignment = requirements.alignment.max(GRANULE);
+        let request = AllocationCreateDesc {
+            name: "",
+            requirements,
+            location: bound.location,
+            linear: true,
+            allocation_scheme: match bound.location {
+                MemoryLocation::GpuOnly => AllocationScheme::GpuAllocatorManaged,
+                // Host memory is slow to pin, so no block is set aside ahead of need.
+                _ => AllocationScheme::DedicatedBuffer(bound.raw),
+            },
+        };
+        bound.allocation = state.allocator.allocate(&request).map_err(|error| match error {
+            AllocationError::OutOfMemory => DeviceError::OutOfDeviceMemory(message("no room")),
+            other => DeviceError::OutOfResources(message(&other.to_string())),
+        })?;
+        // SAFETY: the allocation meets the buffer's requirements and has a device address.
+        unsafe {
+            device
+                .bind_buffer_memory(bound.raw, bound.allocation.memory(), bound.allocation.offset())
+                .map_err(failure("vkBindBufferMemory"))?;
+            let query = vk::BufferDeviceAddressInfo::default().buffer(bound.raw);
+            bound.address = device.get_buffer_device_address(&query);
+        }
+        Ok(())
+    }
+
+    fn release(&self, bound: Bound) {
+        let room = self.context.adapter.info.memory_bytes / SPARE_SHARE;
+        let state = &mut *self.state.lock();
+        if bound.bytes > room || bound.location != MemoryLocation::GpuOnly {
+            return self.destroy(state, bound);
+        }
+        state.spares.push_back(bound);
+        self.trim_spares(state, room);
+    }
+
+    fn trim_spares(&self, state: &mut State, room: u64) {
+        while state.spares.len() > MOST_SPARES
+            || state.spares.iter().map(|spare| spare.bytes).sum::<u64>() > room
+        {
+            let Some(oldest) = state.spares.pop_front() else { break };
+            self.destroy(state, oldest);
+        }
+    }
+
+    fn destroy(&self, state: &mut State, bound: Bound) {
+        state.device_bytes -= bound.device_bytes();
+        // SAFETY: a batch holds the buffers that it uses until it has run.
+        unsafe { self.context.raw.destroy_buffer(bound.raw, None) };
+        // Only another allocator's allocation is refused.
+        _ = state.allocator.free(bound.allocation);
+    }
+}
+
+impl Drop for Heap {
+    fn drop(&mut self) {
+        self.trim_spares(&mut self.state.lock(), 0);
+    }
+}
+
+impl Bound {
+    fn device_bytes(&self) -> u64 {
+        if self.location == MemoryLocation::GpuOnly { self.bytes } else { 0 }
+    }
+}
+
+impl Buffer {
+    pub fn of(storage: &dyn Storage) -> &Self {
+        (storage as &dyn Any).downcast_ref().expect("the storage is a Vulkan device's")
+    }
+
+    pub fn raw(&self) -> vk::Buffer {
+        self.bound.raw
+    }
+
+    pub fn bytes(&self) -> u64 {
+        self.bound.bytes
+    }
+
+    /// Where the host sees a buffer that is not [`MemoryLocation::GpuOnly`]. It is coherent.
+    pub fn mapping(&self) -> *mut u8 {
+        self.bound.allocation.mapped_ptr().expect("the buffer is mapped").as_ptr().cast()
+    }
+}
+
+impl Storage for Buffer {
+    fn address(&self) -> u64 {
+        self.bound.address
+    }
+
+    fn host_pointer(&self) -> Option<NonNull<u8>> {
+        None
+    }
+}
+
+impl Drop for Buffer {
+    fn drop(&mut self) {
+        // SAFETY: the field is not used again.
+        self.heap.release(unsafe { ManuallyDrop::take(&mut self.bound) });
+    }
+}

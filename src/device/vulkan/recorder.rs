@@ -1,0 +1,210 @@
+//! The open batch, and the state that orders what goes into it.
+//!
+//! Tickets count both operations and the submissions made in the middle of one, so that every
+//! batch signals a value of its own.
+
+use std::collections::VecDeque;
+use std::ops::Range;
+use std::sync::Arc;
+
+use ash::vk;
+use gpu_allocator::MemoryLocation;
+
+use super::batch::{Batch, Edge};
+use super::hazards::{self, Hazards, Touch};
+use super::memory::Heap;
+use super::pacing::Pacing;
+use super::ring::{Loan, Ring, Slot};
+use super::timeline::Timeline;
+use crate::device::{DeviceError, DeviceResult, Ticket, Timing};
+
+const STAGING_BYTES: u64 = 32 << 20;
+const SPILL_BYTES: u64 = 4 << 20;
+
+pub struct Recorder {
+    pub timeline: Arc<Timeline>,
+    pub pacing: Pacing,
+    /// The pipeline that the open batch has bound.
+    pub pipeline: vk::Pipeline,
+    open: Option<Box<Batch>>,
+    ticket: Ticket,
+    hazards: Hazards,
+    rings: [Ring; 2],
+    /// Host addresses that reads will write when their tickets complete, the oldest first.
+    undelivered: VecDeque<(Range<u64>, Ticket)>,
+}
+
+/// Which ring a slot comes from.
+#[derive(Clone, Copy)]
+pub enum Purpose {
+    Staging,
+    SpilledInputs,
+}
+
+impl Recorder {
+    pub fn new(timeline: Arc<Timeline>, heap: &Arc<Heap>) -> Self {
+        Self {
+            timeline,
+            pacing: Pacing::new(),
+            pipeline: vk::Pipeline::null(),
+            open: None,
+            ticket: 0,
+            hazards: Hazards::default(),
+            rings: [
+                // Cached host memory, which is the fastest for the host to write as well.
+                Ring::new(heap.clone(), MemoryLocation::GpuToCpu, STAGING_BYTES),
+                Ring::new(heap.clone(), MemoryLocation::CpuToGpu, SPILL_BYTES),
+            ],
+            undelivered: VecDeque::new(),
+        }
+    }
+
+    /// Records one operation. If that fails, nothing of it is left to run. If not, a batch is open
+    /// and [`commit`](Self::commit) must follow.
+    pub fn record(
+        &mut self,
+        timing: Option<Arc<Timing>>,
+        record: impl FnOnce(&mut Self) -> DeviceResult<()>,
+    ) -> DeviceResult<()> {
+        self.timeline.check()?;
+        if self.open.is_none() && self.timeline.complete() == self.ticket {
+            self.hazards.clear();
+            self.pacing.gpu_is_idle();
+        }
+        let recorded = match timing {
+            Some(timing) => self.timed(timing, record),
+            None => record(self),
+        };
+        recorded.and_then(|()| self.batch().map(drop)).map_err(|error| self.abandon(error))
+    }
+
+    /// Gives the recorded operation its ticket.
+    pub fn commit(&mut self) -> DeviceResult<Ticket> {
+        self.pacing.add_command();
+        self.ticket += 1;
+        if self.pacing.is_due() {
+            self.flush()?;
+        }
+        Ok(self.ticket)
+    }
+
+    fn timed(
+        &mut self,
+        timing: Arc<Timing>,
+        record: impl FnOnce(&mut Self) -> DeviceResult<()>,
+    ) -> DeviceResult<()> {
+        if !self.batch()?.has_room_to_time() {
+            self.flush()?;
+        }
+        // An operation that overlapped earlier ones would seem shorter than it is.
+        self.touch([Touch::EVERYTHING].into_iter())?;
+        self.hazards.clear();
+        self.batch()?.stamp(timing.clone(), Edge::Start)?;
+        record(self)?;
+        self.batch()?.stamp(timing, Edge::End)
+    }
+
+    /// Ends an operation that failed part-way. What it recorded has run when this returns, so its
+    /// memory can be released.
+    fn abandon(&mut self, error: DeviceError) -> DeviceError {
+        let error = match error {
+            DeviceError::Lost(_) => self.timeline.lose(error),
+            other => match self.finish() {
+                Ok(()) => return other,
+                Err(loss) => loss,
+            },
+        };
+        self.timeline.wait_idle();
+        error
+    }
+
+    /// The open batch.
+    pub fn batch(&mut self) -> DeviceResult<&mut Batch> {
+        match &mut self.open {
+            Some(batch) => Ok(batch),
+            closed => Ok(closed.insert(self.timeline.begin()?)),
+        }
+    }
+
+    /// Orders a command after the earlier ones that it conflicts with.
+    pub fn touch(&mut self, touches: impl Iterator<Item = Touch> + Clone) -> DeviceResult<()> {
+        self.batch()?;
+        if self.hazards.add(touches) {
+            self.batch()?.barrier();
+        }
+        Ok(())
+    }
+
+    /// Memory that is good for commands in the batch that is open when this returns.
+    pub fn borrow(&mut self, purpose: Purpose, bytes: u64) -> DeviceResult<Slot> {
+        loop {
+            let ring = &mut self.rings[purpose as usize];
+            match ring.lend(bytes, self.ticket + 1, self.timeline.poll()?)? {
+                Loan::Granted(slot) => return self.batch().map(|_| slot),
+                Loan::After(ticket) => self.wait(ticket)?,
+            }
+        }
+    }
+
+    /// Notes that the read being recorded writes these host addresses.
+    pub fn will_deliver(&mut self, addresses: Range<u64>) {
+        self.forget_delivered();
+        self.undelivered.push_back((addresses, self.ticket + 1));
+    }
+
+    /// Waits for the earlier reads into these host addresses.
+    pub fn await_delivery(&mut self, addresses: Range<u64>) -> DeviceResult<()> {
+        self.forget_delivered();
+        match self.undelivered.iter().rfind(|(range, _)| hazards::overlap(range, &addresses)) {
+            Some(&(_, ticket)) => self.wait(ticket),
+            None => Ok(()),
+        }
+    }
+
+    fn forget_delivered(&mut self) {
+        let complete = self.timeline.complete();
+        while self.undelivered.pop_front_if(|(_, ticket)| *ticket <= complete).is_some() {}
+    }
+
+    /// Submits the open batch between two operations.
+    pub fn flush(&mut self) -> DeviceResult<()> {
+        let Some(batch) = self.open.take() else { return Ok(()) };
+        self.pipeline = vk::Pipeline::null();
+        let submitted = self.timeline.submit(batch, self.ticket);
+        self.pacing.submitted();
+        submitted
+    }
+
+    pub fn flush_if_overdue(&mut self) -> DeviceResult<()> {
+        if self.open.is_some() && self.pacing.is_overdue() { self.flush() } else { Ok(()) }
+    }
+
+    /// Submits the open batch in the middle of an operation, if it has grown long enough.
+    pub fn split_if_due(&mut self) -> DeviceResult<()> {
+        if self.pacing.is_due() { self.split() } else { Ok(()) }
+    }
+
+    pub fn split(&mut self) -> DeviceResult<()> {
+        self.ticket += u64::from(self.open.is_some());
+        self.flush()
+    }
+
+    fn wait(&mut self, ticket: Ticket) -> DeviceResult<()> {
+        if ticket > self.timeline.submitted() {
+            self.split()?;
+        }
+        // A slot that was lent for a batch that then failed to open has a ticket yet to be given.
+        self.timeline.wait(ticket.min(self.ticket))
+    }
+
+    /// Waits for all that has been recorded.
+    fn finish(&mut self) -> DeviceResult<()> {
+        self.wait(Ticket::MAX)
+    }
+}
+
+impl Drop for Recorder {
+    fn drop(&mut self) {
+        self.timeline.wait_idle();
+    }
+}

@@ -1,0 +1,87 @@
+//! Running out of memory, and losing the device.
+
+use ash::vk;
+
+use super::*;
+
+/// Uses every kind of Vulkan object that the device makes.
+fn work(device: &dyn Device) -> DeviceResult<()> {
+    const BYTES: u64 = 600 << 10;
+    let data = noise(BYTES, 4);
+    let buffer = upload(device, &data)?;
+    let kernel = load(device, Style { guarded: true, spilled: true });
+    let launch = step(&kernel, linear(64, 64), (&buffer, 0), (&buffer, 0)).next().unwrap();
+    device.submit(launch, Some(Arc::default()))?;
+    let found = download(device, &buffer, BYTES)?;
+    assert!(found[..256] == stepped(&data[..256]) && found[256..] == data[256..]);
+    Ok(())
+}
+
+#[test]
+fn after_any_call_fails_the_device_works_or_says_that_it_is_lost() {
+    // Waiting by blocking keeps the number of calls small.
+    let mut adapter = ADAPTER.clone();
+    adapter.gpu.basics.device_type = vk::PhysicalDeviceType::CPU;
+    for calls in 0.. {
+        spy::with(|spy| spy.fault = Some((calls, vk::Result::ERROR_OUT_OF_DEVICE_MEMORY)));
+        let Ok(device) = open_watched(adapter.clone()) else { continue };
+        let outcome = work(&device);
+        if spy::with(|spy| spy.fault.take()).is_some() {
+            assert!(outcome.is_ok() && calls > 40, "{outcome:?} after {calls} calls");
+            break;
+        }
+        if let Err(DeviceError::Lost(cause)) = outcome {
+            assert!(cause.contains("ERROR_OUT_OF_DEVICE_MEMORY"), "{cause}");
+            let answers = [device.flush(), device.poll().map(drop), device.wait(1 << 40), work(&device)];
+            assert!(answers.iter().all(|answer| matches!(answer, Err(DeviceError::Lost(_)))));
+        } else {
+            work(&device).unwrap();
+        }
+    }
+}
+
+#[test]
+fn a_lost_device_delivers_no_more_reads() -> DeviceResult<()> {
+    let device = open_watched(ADAPTER.clone())?;
+    let (buffer, host) = (upload(&device, &[1; 64])?, Host::new(vec![0; 64]));
+    let ticket = device.submit(copy(Memory::Device(buffer), host.memory(), 64), None)?;
+    device.flush()?;
+    spy::with(|spy| spy.fault = Some((0, vk::Result::ERROR_DEVICE_LOST)));
+    for _ in 0..2 {
+        assert!(matches!(device.wait(ticket), Err(DeviceError::Lost(_))));
+    }
+    drop(device);
+    assert_eq!(host.bytes(), [0; 64]);
+    Ok(())
+}
+
+#[test]
+fn memory_held_by_unfinished_work_is_reclaimed_before_an_allocation_fails() -> DeviceResult<()> {
+    const BYTES: u64 = 1 << 20;
+    let mut adapter = ADAPTER.clone();
+    adapter.info.memory_bytes = 2 * BYTES;
+    let device = adapter.open()?;
+    for _ in 0..10 {
+        let buffer = Memory::Device(device.allocate(BYTES)?);
+        device.submit(copy(Host::new(vec![0; 4]).memory(), buffer, 4), None)?;
+    }
+    let _all = device.allocate(2 * BYTES)?;
+    for bytes in [1, u64::MAX] {
+        assert!(matches!(device.allocate(bytes), Err(DeviceError::OutOfDeviceMemory(_))));
+    }
+    Ok(())
+}
+
+#[test]
+fn switches_turn_features_off_and_refuse_unknown_names() {
+    let target = |names: &[&str]| {
+        let names: Vec<_> = names.iter().map(|&name| name.to_owned()).collect();
+        let adapter = VulkanAdapter::new(ADAPTER.gpu.clone(), Optional::without(&names)?)?;
+        work(&*adapter.open().unwrap()).unwrap();
+        Ok::<_, String>((adapter.features.variant.int16, adapter.info.target.has("cl_khr_fp64")))
+    };
+    assert_eq!(target(&[]), Ok((true, true)));
+    assert_eq!(target(&["float64"]), Ok((true, false)));
+    assert_eq!(target(&["all"]), Ok((false, false)));
+    assert!(target(&["float63"]).unwrap_err().contains("`float63`"));
+}

@@ -98,7 +98,8 @@ impl Batch {
         before: (vk::PipelineStageFlags, vk::AccessFlags),
         after: (vk::PipelineStageFlags, vk::AccessFlags),
     ) {
-        let memory = [vk::MemoryBarrier::default().src_access_mask(before.1).dst_access_mask(after.1)];
+        let memory =
+            [vk::MemoryBarrier::default().src_access_mask(before.1).dst_access_mask(after.1)];
         let (device, flags) = (&self.context.raw, vk::DependencyFlags::empty());
         // SAFETY: the batch is being recorded.
         unsafe {
@@ -119,8 +120,9 @@ impl Batch {
                 .query_count(MOST_STAMPS as u32);
             // SAFETY: the pool is new, and `hostQueryReset` is on.
             unsafe {
-                self.queries =
-                    device.create_query_pool(&create, None).map_err(failure("vkCreateQueryPool"))?;
+                self.queries = device
+                    .create_query_pool(&create, None)
+                    .map_err(failure("vkCreateQueryPool"))?;
                 device.reset_query_pool(self.queries, 0, MOST_STAMPS as u32);
             }
         }

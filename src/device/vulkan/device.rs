@@ -65,7 +65,9 @@ impl Device for VulkanDevice {
     }
 
     fn load(&self, kernel: &KernelInfo, code: &Code) -> DeviceResult<Arc<dyn Executable>> {
-        let Code::Vulkan(code) = code else { unreachable!("the code is for this device's variant") };
+        let Code::Vulkan(code) = code else {
+            unreachable!("the code is for this device's variant")
+        };
         Ok(Arc::new(Shader::new(self.context.clone(), kernel, code)))
     }
 
@@ -75,23 +77,22 @@ impl Device for VulkanDevice {
             _ => None,
         };
         let mut recorder = self.recorder.lock();
-        recorder
-            .record(timing, |recorder| match (&operation, &plan) {
-                (_, Some(plan)) => recorder.launch(plan),
-                (Operation::Copy { extent, .. } | Operation::Fill { extent, .. }, _)
-                    if extent.contains(&0) =>
-                {
-                    Ok(())
-                }
-                (Operation::Copy { source, destination, extent }, _) => {
-                    recorder.copy(source, destination, *extent)
-                }
-                (Operation::Fill { destination, extent, pattern }, _) => {
-                    recorder.fill(destination, *extent, pattern)
-                }
-                (Operation::Marker, _) => Ok(()),
-                _ => Err(DeviceError::OutOfResources("a GPU cannot run native kernels".into())),
-            })?;
+        recorder.record(timing, |recorder| match (&operation, &plan) {
+            (_, Some(plan)) => recorder.launch(plan),
+            (Operation::Copy { extent, .. } | Operation::Fill { extent, .. }, _)
+                if extent.contains(&0) =>
+            {
+                Ok(())
+            }
+            (Operation::Copy { source, destination, extent }, _) => {
+                recorder.copy(source, destination, *extent)
+            }
+            (Operation::Fill { destination, extent, pattern }, _) => {
+                recorder.fill(destination, *extent, pattern)
+            }
+            (Operation::Marker, _) => Ok(()),
+            _ => Err(DeviceError::OutOfResources("a GPU cannot run native kernels".into())),
+        })?;
         keep_alive(operation, recorder.batch()?);
         recorder.commit()
     }

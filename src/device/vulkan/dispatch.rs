@@ -110,7 +110,13 @@ impl Recorder {
                 device.cmd_bind_pipeline(commands, vk::PipelineBindPoint::COMPUTE, plan.pipeline);
             }
             if !pushed.is_empty() {
-                device.cmd_push_constants(commands, layout, vk::ShaderStageFlags::COMPUTE, 0, &pushed);
+                device.cmd_push_constants(
+                    commands,
+                    layout,
+                    vk::ShaderStageFlags::COMPUTE,
+                    0,
+                    &pushed,
+                );
             }
             device.cmd_dispatch(commands, x, y, z);
         }

@@ -73,7 +73,11 @@ impl Heap {
         Ok(Arc::new(Self { state: Mutex::new(state), context }))
     }
 
-    pub fn allocate(self: &Arc<Self>, bytes: u64, location: MemoryLocation) -> DeviceResult<Buffer> {
+    pub fn allocate(
+        self: &Arc<Self>,
+        bytes: u64,
+        location: MemoryLocation,
+    ) -> DeviceResult<Buffer> {
         let largest = self.context.adapter.info.largest_allocation;
         if bytes > largest {
             let message = format!("{bytes} bytes is more than the largest allocation, {largest}");
@@ -82,7 +86,8 @@ impl Heap {
         let bytes = bytes.max(1).next_multiple_of(GRANULE);
         let state = &mut *self.state.lock();
         let fits = |spare: &Bound| spare.bytes == bytes && spare.location == location;
-        let spare = state.spares.iter().rposition(fits).and_then(|index| state.spares.remove(index));
+        let spare =
+            state.spares.iter().rposition(fits).and_then(|index| state.spares.remove(index));
         let bound = match spare {
             Some(spare) => spare,
             None => match self.create(state, bytes, location) {
@@ -96,7 +101,12 @@ impl Heap {
         Ok(Buffer { bound: ManuallyDrop::new(bound), heap: self.clone() })
     }
 
-    fn create(&self, state: &mut State, bytes: u64, location: MemoryLocation) -> DeviceResult<Bound> {
+    fn create(
+        &self,
+        state: &mut State,
+        bytes: u64,
+        location: MemoryLocation,
+    ) -> DeviceResult<Bound> {
         let usage = vk::BufferUsageFlags::STORAGE_BUFFER
             | vk::BufferUsageFlags::SHADER_DEVICE_ADDRESS
             | vk::BufferUsageFlags::TRANSFER_SRC

@@ -83,7 +83,11 @@ impl Shader {
         pipeline
     }
 
-    fn compile(&self, constants: Constants, cache: vk::PipelineCache) -> DeviceResult<vk::Pipeline> {
+    fn compile(
+        &self,
+        constants: Constants,
+        cache: vk::PipelineCache,
+    ) -> DeviceResult<vk::Pipeline> {
         let device = &self.context.raw;
         let create = vk::ShaderModuleCreateInfo::default().code(&self.code.spirv);
         // SAFETY: the compiler makes valid modules that use only the features that are on.
@@ -102,7 +106,8 @@ impl Shader {
             .module(module)
             .name(c"main")
             .specialization_info(&specialization);
-        let create = vk::ComputePipelineCreateInfo::default().stage(stage).layout(self.context.layout);
+        let create =
+            vk::ComputePipelineCreateInfo::default().stage(stage).layout(self.context.layout);
         // SAFETY: the runtime has checked the group size and local memory against the device's
         // limits, and a pipeline does not refer to its module.
         let pipelines = unsafe {

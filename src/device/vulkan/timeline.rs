@@ -122,14 +122,16 @@ impl Timeline {
         self.check()?;
         batch.end(ticket).map_err(|error| self.lose(error))?;
         let (commands, semaphores, values) = ([batch.commands], [self.semaphore], [ticket]);
-        let mut signal = vk::TimelineSemaphoreSubmitInfo::default().signal_semaphore_values(&values);
+        let mut signal =
+            vk::TimelineSemaphoreSubmitInfo::default().signal_semaphore_values(&values);
         let submit = vk::SubmitInfo::default()
             .command_buffers(&commands)
             .signal_semaphores(&semaphores)
             .push_next(&mut signal);
         // SAFETY: the queue is locked, the batch is recorded and tickets rise.
-        let result =
-            unsafe { self.context.raw.queue_submit(*self.queue.lock(), &[submit], vk::Fence::null()) };
+        let result = unsafe {
+            self.context.raw.queue_submit(*self.queue.lock(), &[submit], vk::Fence::null())
+        };
         self.batches.lock().in_flight.push_back(batch);
         result.map_err(|result| self.lose(failure("vkQueueSubmit")(result)))?;
         self.submitted.store(ticket, Ordering::Release);
@@ -159,18 +161,25 @@ impl Timeline {
                 return Ok(());
             }
             self.check()?;
+            // Read first: a batch that is missing from the list is one that the GPU has reached.
+            let oldest = (start.elapsed() >= spin).then(|| self.oldest_in_flight()).flatten();
             let reached = self.reached()?;
             if reached >= next {
                 self.retire(reached, &mut self.retiring.lock())?;
-            } else if start.elapsed() < spin {
-                std::hint::spin_loop();
+            } else if let Some(oldest) = oldest {
+                self.block(oldest, LOSS_CHECK_TIME).map_err(|error| self.lose(error))?;
             } else {
-                self.block(next, LOSS_CHECK_TIME).map_err(|error| self.lose(error))?;
+                std::hint::spin_loop();
             }
         }
     }
 
-    /// Sleeps until the GPU reaches `ticket` or `timeout` passes.
+    fn oldest_in_flight(&self) -> Option<Ticket> {
+        self.batches.lock().in_flight.front().map(|batch| batch.ticket)
+    }
+
+    /// Sleeps until the GPU reaches `ticket` or `timeout` passes. The ticket is one that a batch
+    /// signals, as some versions of the validation layers hang on any other.
     pub fn block(&self, ticket: Ticket, timeout: Duration) -> DeviceResult<()> {
         let (semaphores, values) = ([self.semaphore], [ticket]);
         let wait = vk::SemaphoreWaitInfo::default().semaphores(&semaphores).values(&values);

@@ -114,9 +114,11 @@ impl Recorder {
         let extent = join_rows(extent, &mut sides);
         let [source, destination] = sides;
         match (&from.memory, &to.memory) {
-            (Memory::Device(from), Memory::Device(to)) => {
-                self.copy_on_device(source.in_storage(&**from), destination.in_storage(&**to), extent)
-            }
+            (Memory::Device(from), Memory::Device(to)) => self.copy_on_device(
+                source.in_storage(&**from),
+                destination.in_storage(&**to),
+                extent,
+            ),
             (Memory::Host(from), Memory::Device(to)) => {
                 self.await_delivery(source.host_span(from, extent))?;
                 self.write(from, source, destination.in_storage(&**to), extent)
@@ -224,7 +226,9 @@ impl Recorder {
             regions.iter().skip(1).for_each(|_| self.pacing.add_command());
             let device = &self.timeline.context.raw;
             // SAFETY: the rows are within their buffers, and the two sides share no byte.
-            unsafe { device.cmd_copy_buffer(commands, source.buffer, destination.buffer, &regions) };
+            unsafe {
+                device.cmd_copy_buffer(commands, source.buffer, destination.buffer, &regions)
+            };
         }
         Ok(())
     }

@@ -32,7 +32,8 @@ fn after_any_call_fails_the_device_works_or_says_that_it_is_lost() {
         }
         if let Err(DeviceError::Lost(cause)) = outcome {
             assert!(cause.contains("ERROR_OUT_OF_DEVICE_MEMORY"), "{cause}");
-            let answers = [device.flush(), device.poll().map(drop), device.wait(1 << 40), work(&device)];
+            let answers =
+                [device.flush(), device.poll().map(drop), device.wait(1 << 40), work(&device)];
             assert!(answers.iter().all(|answer| matches!(answer, Err(DeviceError::Lost(_)))));
         } else {
             work(&device).unwrap();

@@ -79,7 +79,8 @@ fn upload(device: &dyn Device, bytes: &[u8]) -> DeviceResult<Arc<dyn Storage>> {
 
 fn download(device: &dyn Device, storage: &Arc<dyn Storage>, bytes: u64) -> DeviceResult<Vec<u8>> {
     let host = Host::new(vec![0; bytes as usize]);
-    device.wait(device.submit(copy(Memory::Device(storage.clone()), host.memory(), bytes), None)?)?;
+    device
+        .wait(device.submit(copy(Memory::Device(storage.clone()), host.memory(), bytes), None)?)?;
     Ok(host.bytes().to_vec())
 }
 
@@ -105,7 +106,8 @@ fn step(
         bytes: offset..offset + bytes,
         access,
     };
-    let addresses = [source, destination].map(|(storage, at)| (storage.address() + at).to_le_bytes());
+    let addresses =
+        [source, destination].map(|(storage, at)| (storage.address() + at).to_le_bytes());
     range.parts().map(move |part| {
         Operation::Launch(Launch {
             executable: executable.clone(),

@@ -36,12 +36,18 @@ impl Place {
 
     fn region(self, memories: &[Memory], extent: [u64; 3]) -> Region {
         let [row_pitch, slice_pitch] = self.pitches(extent);
-        Region { memory: memories[self.memory].clone(), offset: self.offset, row_pitch, slice_pitch }
+        Region {
+            memory: memories[self.memory].clone(),
+            offset: self.offset,
+            row_pitch,
+            slice_pitch,
+        }
     }
 
     fn indices(self, extent: [u64; 3]) -> impl Iterator<Item = usize> {
         let [row, slice] = self.pitches(extent);
-        let rows = (0..extent[2]).flat_map(move |z| (0..extent[1]).map(move |y| y * row + z * slice));
+        let rows =
+            (0..extent[2]).flat_map(move |z| (0..extent[1]).map(move |y| y * row + z * slice));
         rows.flat_map(move |start| (0..extent[0]).map(move |x| (self.offset + start + x) as usize))
     }
 
@@ -55,15 +61,18 @@ fn command() -> impl Strategy<Value = Command> {
     let place = |memories: usize, unit: u64| {
         let gap = || prop_oneof![Just(0u64), 0..40u64];
         let offset = prop_oneof![0..4u64, 0..BYTES / 2 / unit];
-        (0..memories, offset, [gap(), gap()])
-            .prop_map(move |(memory, offset, gaps)| Place { memory, offset: offset * unit, gaps })
+        (0..memories, offset, [gap(), gap()]).prop_map(move |(memory, offset, gaps)| Place {
+            memory,
+            offset: offset * unit,
+            gaps,
+        })
     };
     let any_place = move || prop_oneof![place(MEMORIES, 1), place(MEMORIES, 4)];
     let extent = || {
         let line = prop_oneof![1..9u64, 1..8000u64].prop_map(|bytes| [bytes, 1, 1]);
         prop_oneof![line, [1..300u64, 1..6u64, 1..5u64]]
     };
-    let pattern = (0..8, any::<u8>()).prop_map(|(power, seed)| noise(1 << power, seed));
+    let pattern = (0..8u32, any::<u8>()).prop_map(|(power, seed)| noise(1u64 << power, seed));
     prop_oneof![
         8 => (any_place(), any_place(), extent()).prop_map(|(a, b, extent)| Command::Copy(a, b, extent)),
         4 => (any_place(), extent(), pattern).prop_map(|(place, [bytes, rows, slices], pattern)| {
@@ -74,17 +83,24 @@ fn command() -> impl Strategy<Value = Command> {
     ]
 }
 
-fn check(device: &dyn Device, kernel: &Arc<dyn Executable>, commands: Vec<Command>) -> DeviceResult<()> {
+fn check(
+    device: &dyn Device,
+    kernel: &Arc<dyn Executable>,
+    commands: Vec<Command>,
+) -> DeviceResult<()> {
     let mut model: Vec<_> = (0..MEMORIES).map(|index| noise(BYTES, index as u8)).collect();
-    let buffers: Vec<_> = model[..BUFFERS].iter().map(|bytes| upload(device, bytes).unwrap()).collect();
+    let buffers: Vec<_> =
+        model[..BUFFERS].iter().map(|bytes| upload(device, bytes).unwrap()).collect();
     let hosts: Vec<_> = model[BUFFERS..].iter().cloned().map(Host::new).collect();
-    let memories = buffers.iter().cloned().map(Memory::Device).chain(hosts.iter().map(Host::memory));
+    let memories =
+        buffers.iter().cloned().map(Memory::Device).chain(hosts.iter().map(Host::memory));
     let memories: Vec<_> = memories.collect();
     let mut tickets = vec![device.submit(Operation::Marker, None)?];
     for command in commands {
         let (operation, place, extent, bytes): (_, _, _, Vec<u8>) = match command {
             Command::Copy(from, to, extent) if !from.meets(to, extent) => {
-                let (source, destination) = (from.region(&memories, extent), to.region(&memories, extent));
+                let (source, destination) =
+                    (from.region(&memories, extent), to.region(&memories, extent));
                 let bytes = from.indices(extent).map(|index| model[from.memory][index]).collect();
                 (Operation::Copy { source, destination, extent }, to, extent, bytes)
             }
@@ -93,16 +109,20 @@ fn check(device: &dyn Device, kernel: &Arc<dyn Executable>, commands: Vec<Comman
                 (Operation::Fill { destination, extent, pattern }, to, extent, bytes)
             }
             Command::Step(from, to, items) if !from.meets(to, [4 * items, 1, 1]) => {
-                let [source, destination] = [from, to].map(|place| (&buffers[place.memory], place.offset));
+                let [source, destination] =
+                    [from, to].map(|place| (&buffers[place.memory], place.offset));
                 let launch = step(kernel, linear(items, 1), source, destination).next().unwrap();
-                let bytes = stepped(&model[from.memory][from.offset as usize..][..4 * items as usize]);
+                let bytes =
+                    stepped(&model[from.memory][from.offset as usize..][..4 * items as usize]);
                 (launch, to, [4 * items, 1, 1], bytes)
             }
             other => {
                 match other {
                     Command::Flush => device.flush()?,
                     Command::Poll => assert!(device.poll()? <= tickets[tickets.len() - 1]),
-                    Command::Wait(back) => device.wait(tickets[tickets.len().saturating_sub(back + 1)])?,
+                    Command::Wait(back) => {
+                        device.wait(tickets[tickets.len().saturating_sub(back + 1)])?
+                    }
                     _ => {}
                 }
                 continue;
@@ -127,7 +147,12 @@ fn check(device: &dyn Device, kernel: &Arc<dyn Executable>, commands: Vec<Comman
 fn random_operations_match_byte_arrays_and_never_race() {
     let device = open_watched(ADAPTER.clone()).unwrap();
     let kernel = load(&device, Style { guarded: true, spilled: false });
-    let config = Config { cases: 64, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() };
+    let config = Config {
+        cases: 64,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..Config::default()
+    };
     proptest!(config, |(commands in prop::collection::vec(command(), 1..80))| {
         check(&device, &kernel, commands).unwrap();
         prop_assert_eq!(spy::with(|spy| std::mem::take(&mut spy.races)), Vec::<String>::new());

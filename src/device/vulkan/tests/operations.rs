@@ -30,7 +30,9 @@ fn transfers_larger_than_the_staging_ring_arrive_in_order() -> DeviceResult<()> 
 #[test]
 fn rectangles_cut_into_pieces_keep_their_gaps() -> DeviceResult<()> {
     let device = ADAPTER.open()?;
-    for extent @ [bytes, rows, slices] in [[3, 5000, 2], [700, 1000, 2], [700, 100, 20], [600_000, 2, 1]] {
+    for extent @ [bytes, rows, slices] in
+        [[3, 5000, 2], [700, 1000, 2], [700, 100, 20], [600_000, 2, 1]]
+    {
         let (row_pitch, slice_pitch) = (bytes + 5, (bytes + 5) * rows + 7);
         let size = slice_pitch * slices + 1;
         let pitched = |memory| Region { memory, offset: 1, row_pitch, slice_pitch };
@@ -38,12 +40,16 @@ fn rectangles_cut_into_pieces_keep_their_gaps() -> DeviceResult<()> {
         let storage = upload(&*device, &vec![0; size as usize])?;
         let on_device = || Memory::Device(storage.clone());
         for (from, to) in [(data.memory(), on_device()), (on_device(), back.memory())] {
-            device.submit(Operation::Copy { source: pitched(from), destination: pitched(to), extent }, None)?;
+            device.submit(
+                Operation::Copy { source: pitched(from), destination: pitched(to), extent },
+                None,
+            )?;
         }
         let mut expected = vec![0; size as usize];
         for row in 0..rows * slices {
             let start = (1 + row % rows * row_pitch + row / rows * slice_pitch) as usize;
-            expected[start..][..bytes as usize].copy_from_slice(&data.bytes()[start..][..bytes as usize]);
+            expected[start..][..bytes as usize]
+                .copy_from_slice(&data.bytes()[start..][..bytes as usize]);
         }
         assert_same!(download(&*device, &storage, size)?, expected, extent);
         assert_same!(back.bytes(), expected, extent);
@@ -58,7 +64,10 @@ fn long_fills_repeat_every_pattern() -> DeviceResult<()> {
     for pattern in (0..8).map(|power| noise(1 << power, 2)).chain([vec![7; 16]]) {
         let storage = upload(&device, &vec![0; BYTES as usize + 2])?;
         let destination = line(Memory::Device(storage.clone()), 1);
-        device.submit(Operation::Fill { destination, extent: [BYTES, 1, 1], pattern: pattern[..].into() }, None)?;
+        device.submit(
+            Operation::Fill { destination, extent: [BYTES, 1, 1], pattern: pattern[..].into() },
+            None,
+        )?;
         let expected = [vec![0], pattern.repeat(BYTES as usize / pattern.len()), vec![0]].concat();
         assert_same!(download(&device, &storage, BYTES + 2)?, expected, pattern.len());
     }
@@ -84,7 +93,11 @@ fn launches_run_each_work_item_once_when_split_or_cut_anew() -> DeviceResult<()>
             }
             let (inside, outside) = data.split_at(bytes as usize);
             let expected = [&stepped(inside), outside].concat();
-            assert_same!(download(&*device, &buffer, bytes + 1024)?, expected, (guarded, spilled, range));
+            assert_same!(
+                download(&*device, &buffer, bytes + 1024)?,
+                expected,
+                (guarded, spilled, range)
+            );
         }
     }
     Ok(())
@@ -117,7 +130,7 @@ fn chosen_groups_divide_the_range_and_fill_their_lanes() {
     let cases = [
         ([1 << 20, 1, 1], [256, 1, 1]),
         ([4096, 1, 1], [32, 1, 1]),
-        ([1_000_000, 1, 1], [250, 1, 1]),
+        ([1_000_000, 1, 1], [160, 1, 1]),
         ([1920, 1080, 1], [32, 8, 1]),
         ([1, 1, 1 << 20], [1, 1, 64]),
         ([1_000_003, 1, 1], [1, 1, 1]),

@@ -40,11 +40,14 @@ pub fn step(style: Style) -> VulkanCode {
 fn build(style: Style) -> Result<Vec<u32>, rspirv::dr::Error> {
     let b = &mut Builder::new();
     b.set_version(1, 5);
-    for needed in [Capability::Shader, Capability::Int64, Capability::PhysicalStorageBufferAddresses] {
+    for needed in
+        [Capability::Shader, Capability::Int64, Capability::PhysicalStorageBufferAddresses]
+    {
         b.capability(needed);
     }
     b.memory_model(AddressingModel::PhysicalStorageBuffer64, MemoryModel::GLSL450);
-    let (void, boolean, int, long) = (b.type_void(), b.type_bool(), b.type_int(32, 0), b.type_int(64, 0));
+    let (void, boolean, int, long) =
+        (b.type_void(), b.type_bool(), b.type_int(32, 0), b.type_int(64, 0));
     let triple = b.type_vector(int, 3);
     let sides = SPEC_GROUP_SIZE.map(|id| {
         let side = b.spec_constant_bit32(int, 1);
@@ -62,7 +65,8 @@ fn build(style: Style) -> Result<Vec<u32>, rspirv::dr::Error> {
     let pushed_words = if style.spilled { 1 } else { WORDS };
     let block = b.type_struct(vec![long; pushed_words as usize]);
     b.decorate(block, Decoration::Block, []);
-    (0..pushed_words).for_each(|i| b.member_decorate(block, i, Decoration::Offset, [(8 * i).into()]));
+    (0..pushed_words)
+        .for_each(|i| b.member_decorate(block, i, Decoration::Offset, [(8 * i).into()]));
     let pushed = variable(b, StorageClass::PushConstant, block);
 
     let signature = b.type_function(void, []);
@@ -105,10 +109,12 @@ fn build(style: Style) -> Result<Vec<u32>, rspirv::dr::Error> {
     b.selection_merge(end, SelectionControl::NONE)?;
     b.branch_conditional(inside, body, end, [])?;
     b.begin_block(Some(body))?;
-    let (one, three, four) = (b.constant_bit32(int, 1), b.constant_bit32(int, 3), b.constant_bit64(long, 4));
+    let (one, three, four) =
+        (b.constant_bit32(int, 1), b.constant_bit32(int, 3), b.constant_bit64(long, 4));
     let offset = b.i_mul(long, None, index, four)?;
     let (source, destination) = (input(b, SOURCE)?, input(b, DESTINATION)?);
-    let (source, destination) = (pointer(b, int, source, offset)?, pointer(b, int, destination, offset)?);
+    let (source, destination) =
+        (pointer(b, int, source, offset)?, pointer(b, int, destination, offset)?);
     let value = b.load(int, None, source, aligned, to_a_word())?;
     let value = b.i_mul(int, None, value, three)?;
     let value = b.i_add(int, None, value, one)?;
@@ -117,5 +123,5 @@ fn build(style: Style) -> Result<Vec<u32>, rspirv::dr::Error> {
     b.begin_block(Some(end))?;
     b.ret()?;
     b.end_function()?;
-    Ok(b.module_ref().assemble())
+    Ok(std::mem::take(b).module().assemble())
 }

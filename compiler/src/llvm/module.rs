@@ -38,7 +38,10 @@ impl<'c> Module<'c> {
                 text.len(),
                 c"".as_ptr(),
             );
+            // Names cost time, but the parser needs them.
+            LLVMContextSetDiscardValueNames(context.raw, 0);
             let failed = LLVMParseIRInContext2(context.raw, buffer, &mut raw, &mut message) != 0;
+            LLVMContextSetDiscardValueNames(context.raw, 1);
             LLVMDisposeMemoryBuffer(buffer);
             if failed { Err(take_message(message)) } else { Ok(Self { raw, context }) }
         }

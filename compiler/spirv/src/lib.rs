@@ -21,6 +21,8 @@ mod control;
 mod emit;
 mod lower;
 mod private_arrays;
+#[cfg(test)]
+mod tests;
 
 use rspirv::binary::Disassemble;
 use scoria_interface::{Failure, FailureKind, VulkanCode, VulkanVariant};

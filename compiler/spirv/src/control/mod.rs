@@ -12,8 +12,6 @@ mod barrier_loops;
 mod flow;
 mod placement;
 mod repair;
-#[cfg(test)]
-mod tests;
 
 use std::collections::HashMap;
 

@@ -7,7 +7,7 @@ use std::process::{self, Command};
 const LLVM_VERSION: &str = "22";
 const SHIM: &str = "src/clang/shim.cpp";
 
-const LLVM_COMPONENTS: [&str; 11] = [
+const LLVM_COMPONENTS: [&str; 12] = [
     "bitwriter",
     "coverage",
     "frontenddriver",
@@ -18,6 +18,7 @@ const LLVM_COMPONENTS: [&str; 11] = [
     "option",
     "passes",
     "plugins",
+    "spirvcodegen",
     "x86codegen",
 ];
 

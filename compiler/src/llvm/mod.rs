@@ -9,6 +9,7 @@ mod builder;
 mod context;
 mod edit;
 mod function;
+mod generic_pointers;
 mod inspect;
 mod machine;
 mod metadata;

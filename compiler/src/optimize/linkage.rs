@@ -3,10 +3,8 @@
 use llvm_sys::LLVMCallConv;
 use scoria_interface::Failure;
 
-use super::{definitions, program_error};
+use super::{GLOBAL_SPACE, definitions, program_error};
 use crate::llvm::{Linkage, Module, Opcode, Value};
-
-const GLOBAL_SPACE: u32 = 1;
 
 /// Clang moves the body of a kernel to a function with this prefix, which other kernels may call.
 const KERNEL_BODY_PREFIX: &str = "__clang_ocl_kern_imp_";

@@ -7,6 +7,7 @@ mod aliasing;
 mod attributes;
 mod by_value;
 mod call_graph;
+mod generic;
 mod guards;
 mod inline;
 mod linkage;
@@ -17,13 +18,17 @@ use scoria_interface::{Failure, FailureKind, PrintfFormat, Target};
 
 use self::call_graph::CallGraph;
 use crate::builtins;
-use crate::llvm::{self, Module, Value};
+use crate::llvm::{self, Module, TargetMachine, Value};
 use crate::math_mode::MathMode;
 
 /// The layout of `spir64`, with two changes. Private and local pointers take eight bytes but have
 /// 32-bit offsets, and LLVM is told the integer widths to keep to.
 const DATA_LAYOUT: &str = "e-p:64:64:64:32-p1:64:64-p2:64:64-p3:64:64:64:32-p4:64:64-i64:64-v16:16-v24:32-\
                            v32:32-v48:64-v96:128-v192:256-v256:256-v512:512-v1024:1024-n8:16:32:64-G1";
+
+const GLOBAL_SPACE: u32 = 1;
+const CONSTANT_SPACE: u32 = 2;
+const GENERIC_SPACE: u32 = 4;
 
 const COMBINE: &str = "instcombine<no-verify-fixpoint>";
 const SIMPLIFY_CFG: &str = "simplifycfg<switch-range-to-icmp>";
@@ -73,6 +78,7 @@ fn simplify(module: &Module, has_calls: bool) -> Result<(), Failure> {
     if has_calls {
         run(module, "ipsccp<no-func-spec>,deadargelim,cgscc(argpromotion),function(sroa)")?;
     }
+    generic::resolve(module)?;
     aliasing::separate_address_spaces(module);
     let hoist = "loop-mssa(licm<no-allowspeculation>,loop-rotate,licm)";
     run(
@@ -84,12 +90,13 @@ fn simplify(module: &Module, has_calls: bool) -> Result<(), Failure> {
     run(module, "function(loop(loop-deletion,loop-unroll-full))")?;
     unroll::remove_hint(module, hint);
 
+    // With these settings, only a loop with a pragma is unrolled in part.
+    let unroll = "loop-unroll<O3;no-partial;no-runtime;no-peeling>";
+    run(module, &format!("function({unroll},instsimplify,{SIMPLIFY_CFG},sroa)"))?;
+    // Pointers that were kept in private arrays are now in plain sight.
+    generic::resolve(module)?;
+
     let passes = [
-        // With these settings, only a loop with a pragma is unrolled in part.
-        "loop-unroll<O3;no-partial;no-runtime;no-peeling>",
-        "instsimplify",
-        SIMPLIFY_CFG,
-        "sroa",
         "scalarizer",
         "gvn",
         "sccp",
@@ -115,13 +122,17 @@ fn inline_late_calls(module: &Module) -> Result<(), Failure> {
 }
 
 fn run(module: &Module, passes: &str) -> Result<(), Failure> {
+    run_for(module, passes, None)
+}
+
+fn run_for(module: &Module, passes: &str, machine: Option<&TargetMachine>) -> Result<(), Failure> {
     let bug = |why| {
         Failure::new(FailureKind::Bug, format!("error: a fault in Scoria, at {passes}: {why}\n"))
     };
     if cfg!(debug_assertions) {
         module.verify().map_err(bug)?;
     }
-    module.run_passes(passes, None).map_err(bug)
+    module.run_passes(passes, machine).map_err(bug)
 }
 
 fn definitions<'c>(module: &Module<'c>) -> impl Iterator<Item = Value<'c>> + use<'c> {

@@ -5,7 +5,7 @@
 
 use std::collections::HashSet;
 
-use super::definitions;
+use super::{CONSTANT_SPACE, definitions};
 use crate::llvm::Opcode::*;
 use crate::llvm::{Metadata, Module, Value, ValueKind};
 
@@ -89,5 +89,3 @@ fn counters_that_index(array: Value) -> Option<Vec<Value>> {
     }
     Some(counters)
 }
-
-const CONSTANT_SPACE: u32 = 2;

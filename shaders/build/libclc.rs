@@ -7,10 +7,7 @@ use std::{env, fs};
 use crate::tools::{Tools, missing};
 
 /// Each name with its mangled parameters, in which `T` stands for float and double.
-const FUNCTIONS: &str = "acos:T acosh:T acospi:T asin:T asinh:T asinpi:T atan:T atan2:TT atan2pi:TT
-    atanh:T atanpi:T cbrt:T cos:T cosh:T cospi:T erf:T erfc:T exp:T exp10:T exp2:T expm1:T hypot:TT
-    lgamma:T lgamma_r:TPi log:T log10:T log1p:T log2:T pow:TT pown:Ti powr:TT rootn:Ti sin:T
-    sincos:TPT sinh:T sinpi:T tan:T tanh:T tanpi:T tgamma:T";
+const FUNCTIONS: &str = "acosh:T asinh:T atanh:T lgamma:T lgamma_r:TPi";
 
 const REWRITES: &[(&str, &str)] = &[
     ("addrspace(4)", "addrspace(2)"),

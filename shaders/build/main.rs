@@ -20,6 +20,7 @@ const CLANG_OPTIONS: &[&str] = &[
     "-O2",
     "-fno-vectorize",
     "-fno-slp-vectorize",
+    "-mllvm=-disable-vector-combine",
     "-fno-unroll-loops",
     "-fno-jump-tables",
     "-fno-convergent-functions",

@@ -12,7 +12,7 @@
 #define GROUP_BUILTIN __attribute__((overloadable, convergent))
 #define HELPER static inline __attribute__((overloadable, always_inline))
 // Long code that seldom runs stays out of its callers.
-#define RARE_PATH static __attribute__((overloadable, noinline))
+#define RARE_PATH static __attribute__((overloadable, noinline, cold))
 #define RARELY(condition) __builtin_expect(condition, 0)
 
 #define JOIN_TOKENS(a, b) a##b

@@ -1,0 +1,75 @@
+// For each T: float double
+// Powers and roots.
+
+#include "native.h"
+
+// `|x|^y`. It is NaN for 0^0, inf^0 and 1^inf.
+HELPER T power(T x, Pair y) {
+  x = magnitude(x);
+  IF_RELAXED(fast_powr(x, y.high));
+  Pair logarithm = pair_log(x);
+  logarithm.high = log_or_edge(x, logarithm.high);
+  return exp_of(pair_product(logarithm, y));
+}
+
+HELPER T power(T x, T y) { return power(x, (Pair){y, -0.0f}); }
+
+// The tests for 2 leave one multiplication where the exponent is that constant.
+BUILTIN T pow(T x, T y) {
+  T result = power(x, y);
+  if (is_whole(y) && !is_whole(0.5f * y)) result = with_sign(result, x);
+  if (x < 0 && x > -INFINITE && !is_whole(y)) result = NOT_A_NUMBER;
+  if (x == 1 || y == 0 || (x == -1 && is_infinite(y))) result = 1;
+  return y == 2 ? x * x : result;
+}
+
+BUILTIN T powr(T x, T y) { return x < 0 ? NOT_A_NUMBER : y == 2 ? x * x : power(x, y); }
+
+BUILTIN T pown(T x, int n) {
+  // A float does not hold every int.
+  int rough = FOR_WIDTH(n / 256 * 256, n);
+  T result = power(x, pair_sum(rough, n - rough));
+  return n == 0 ? 1 : n == 2 ? x * x : n & 1 ? with_sign(result, x) : result;
+}
+
+BUILTIN T rootn(T x, int n) {
+  T inverse = quotient(1, n);
+  Pair one = pair_product(inverse, n);
+  T result = power(x, (Pair){inverse, (1 - one.high - one.low) * inverse});
+  if (n & 1) return with_sign(result, x);
+  return n == 0 || x < 0 ? NOT_A_NUMBER : result;
+}
+
+#if BITS == 32
+BUILTIN T half_powr(T x, T y) {
+  Binade b = binade(x);
+  T logarithm = mul_add(b.f, POLYNOMIAL(b.f, NATIVE_LOG2_TERMS), b.k);
+  return fast_exp2(y * log_or_edge(x, logarithm));
+}
+#endif
+
+BUILTIN T cbrt(T x) {
+  Unpacked parts = unpack(x);
+  uint exponent = parts.exponent + 3 * BIAS, third = exponent / 3;
+  T m = from_bits(parts.significand + bits_of(power_of_two(exponent - 3 * third - 1)));
+  // A float's bits are nearly its logarithm, which gives m^(-1/3) to 4%. Newton's steps follow.
+  T inverse = as_float(0x54a22222 - as_uint((float)m) / 3);
+#pragma unroll
+  for (int i = 0; i < FOR_WIDTH(2, 3); i++)
+    inverse = mul_add(mul_add(-m * inverse, inverse * inverse, 1), inverse * (T)(1.0 / 3), inverse);
+  T root = m * inverse * inverse;
+  root = mul_add(mul_add(-root * root, root, m), inverse * inverse * (T)(1.0 / 3), root);
+  return x == 0 || !is_finite(x) ? x : with_sign(root * power_of_two(third - BIAS), x);
+}
+
+BUILTIN T hypot(T x, T y) {
+  T larger = greatest(magnitude(x), magnitude(y));
+  const int edge = BIAS / 4, step = 3 * BIAS / 4 - 6;
+  T factor = larger > power_of_two(edge)    ? power_of_two(-step)
+             : larger < power_of_two(-edge) ? power_of_two(step)
+                                            : 1;
+  x *= factor;
+  y *= factor;
+  T result = square_root(mul_add(x, x, y * y)) * from_bits(2 * bits_of(1) - bits_of(factor));
+  return larger == INFINITE ? INFINITE : result;
+}

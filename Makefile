@@ -1,0 +1,63 @@
+# `make demo` and `make test` install what a Debian machine lacks, as root or through sudo.
+
+BUILD_PACKAGES := g++ clang-22 libclang-22-dev llvm-22-dev libclc-22 libzstd-dev zlib1g-dev
+RUN_PACKAGES := ocl-icd-opencl-dev libvulkan1 mesa-vulkan-drivers
+TEST_PACKAGES := clang-format-22 clang-tidy-22 clinfo git python3-venv shellcheck spirv-tools \
+	vulkan-validationlayers
+
+TARGET := $(abspath $(or $(CARGO_TARGET_DIR),target))
+PYTHON := $(TARGET)/python
+LAVAPIPE := $(TARGET)/lavapipe26
+export PATH := $(PYTHON)/bin:$(PATH):$(HOME)/.cargo/bin
+
+.PHONY: build demo test lint test-rust test-size test-lavapipe26 build-tools test-tools
+.NOTPARALLEL:
+
+build: build-tools
+	cargo build --release --locked
+
+demo: build
+	.ci/install $(RUN_PACKAGES)
+	$(CC) -O2 -ffp-contract=off examples/mandelbrot.c -lOpenCL -o $(TARGET)/mandelbrot
+	SCORIA_DEVICES=$${SCORIA_DEVICES:-vulkan,cpu} $(TARGET)/release/scoria run -- $(TARGET)/mandelbrot
+
+test: lint test-rust test-lavapipe26 test-size
+
+lint: test-tools
+	cargo fmt --all --check
+	cargo clippy --workspace --all-targets --locked -- -D warnings
+	clang-format-22 --dry-run --Werror $$(git ls-files '*.c' '*.cpp')
+	clang-tidy-22 --quiet $$(git ls-files '*.c') -- -Wall -Wextra
+	clang-tidy-22 --quiet $$(git ls-files '*.cpp') -- -Wall -Wextra -std=c++17 \
+		-isystem $$(llvm-config-22 --includedir)
+	shellcheck .ci/run .ci/install
+	ruff check --no-cache --line-length 100 --extend-select B,I,UP
+	ruff format --no-cache --line-length 100 --check
+	mypy --cache-dir $(TARGET)/mypy examples
+
+test-rust: test-tools
+	cargo build --workspace --all-targets --locked
+	cargo test --workspace --locked --no-fail-fast
+
+# Debian's lavapipe lacks much that GPUs have, so the kernels run on conda-forge's as well.
+test-lavapipe26: test-rust
+ifneq ($(shell command -v micromamba),)
+	[ -d $(LAVAPIPE) ] || micromamba create -q -y -p $(LAVAPIPE) -c conda-forge 'mesa-lavapipe=26.*'
+	VK_ICD_FILENAMES=$$(echo $(LAVAPIPE)/share/vulkan/icd.d/lvp_icd.*.json) \
+		cargo test --workspace --locked --test kernels ::vulkan-full
+else
+	@echo "Not testing on lavapipe 26, which needs micromamba."
+endif
+
+test-size: build-tools
+	cargo build --release --locked -p scoria-icd
+	strip -o $(TARGET)/libscoria-stripped.so $(TARGET)/release/libscoria.so
+	test $$(stat -c %s $(TARGET)/libscoria-stripped.so) -lt 8000000
+
+build-tools:
+	.ci/install $(BUILD_PACKAGES)
+
+test-tools:
+	.ci/install $(BUILD_PACKAGES) $(RUN_PACKAGES) $(TEST_PACKAGES)
+	[ -x $(PYTHON)/bin/pip ] || python3 -m venv $(PYTHON)
+	$(PYTHON)/bin/pip install -q --disable-pip-version-check -r .ci/requirements.txt

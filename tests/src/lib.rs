@@ -11,7 +11,7 @@ mod sandbox;
 mod session;
 
 pub use child::{Child, in_child, on_each_device, serve_if_child};
-pub use process::{Outcome, run_to_end};
+pub use process::Outcome;
 pub use raw::{Info, loader, query};
 pub use sandbox::{Sandbox, built_file, peer_vendors, validating};
 pub use session::{Argument, DeviceKind, Local, Session, platform, set_arguments};

@@ -16,16 +16,19 @@ pub struct Outcome {
     pub status: Option<ExitStatus>,
     pub stdout: String,
     pub stderr: String,
+    /// What `spirv-val` said of a module that the process made.
+    pub invalid_spirv: Option<String>,
 }
 
 impl Outcome {
-    /// Fails, with the reason and the output, unless the process succeeded and the Vulkan
-    /// validation layers were silent.
+    /// Fails, with the reason and the output, unless the process succeeded, its SPIR-V was valid
+    /// and the Vulkan validation layers were silent.
     pub fn verdict(&self) -> Result<(), String> {
         let printed = |text| self.stdout.contains(text) || self.stderr.contains(text);
-        let reason = match self.status {
-            None => "timed out".into(),
-            Some(status) if !status.success() => status.to_string(),
+        let reason = match (&self.invalid_spirv, self.status) {
+            (Some(report), _) => format!("spirv-val: {report}"),
+            (_, None) => "timed out".into(),
+            (_, Some(status)) if !status.success() => status.to_string(),
             _ if LAYER_COMPLAINTS.into_iter().any(printed) => "the Vulkan layers complained".into(),
             _ => return Ok(()),
         };
@@ -43,7 +46,7 @@ pub fn run_to_end(command: &mut Command, deadline: Duration) -> io::Result<Outco
         process.kill()?;
         process.wait()?;
     }
-    Ok(Outcome { status, stdout: text_of(stdout)?, stderr: text_of(stderr)? })
+    Ok(Outcome { status, stdout: text_of(stdout)?, stderr: text_of(stderr)?, invalid_spirv: None })
 }
 
 fn text_of(mut file: File) -> io::Result<String> {

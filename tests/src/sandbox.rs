@@ -10,7 +10,7 @@ use std::time::Duration;
 
 use tempfile::TempDir;
 
-use crate::{Outcome, run_to_end};
+use crate::process::{Outcome, run_to_end};
 
 const DEADLINE: Duration = Duration::from_secs(240);
 const SPIRV_RULES: [&str; 2] = ["--target-env", "vulkan1.2"];
@@ -31,18 +31,22 @@ pub fn built_file(name: &str) -> PathBuf {
     let program = env::current_exe().expect("the test program has a path");
     let folder = program.ancestors().skip(1).find(|folder| !folder.ends_with("deps"));
     let file = folder.expect("the test program is in a folder").join(name);
-    assert!(file.exists(), "{} is missing: run `cargo build` first", file.display());
+    assert!(file.exists(), "{} is missing: run `cargo build --workspace` first", file.display());
     file
 }
 
 pub struct Sandbox {
     folder: TempDir,
+    /// Whether to use the validation layers and `spirv-val`.
+    pub validate: bool,
+    /// How long a process may run.
+    pub deadline: Duration,
 }
 
 impl Default for Sandbox {
     fn default() -> Self {
         let folder = TempDir::with_prefix("scoria-test-").expect("a temporary folder can be made");
-        let sandbox = Self { folder };
+        let sandbox = Self { folder, validate: validating(), deadline: DEADLINE };
         fs::create_dir(sandbox.work_folder()).unwrap();
         fs::create_dir(sandbox.dump_folder()).unwrap();
         if peer_vendors().is_none() {
@@ -70,7 +74,7 @@ impl Sandbox {
         self.folder.path().join("dump")
     }
 
-    /// Every SPIR-V module that its processes have generated, when [`validating`].
+    /// Every SPIR-V module that its processes have generated, if it validates.
     pub fn spirv_modules(&self) -> Vec<PathBuf> {
         let files = fs::read_dir(self.dump_folder()).unwrap().map(|entry| entry.unwrap().path());
         files.filter(|file| file.extension() == Some("spv".as_ref())).collect()
@@ -88,29 +92,26 @@ impl Sandbox {
             .env("XDG_RUNTIME_DIR", root)
             .env("SCORIA_CACHE_DIR", self.cache_folder())
             .env("SCORIA_DEVICES", "vulkan,cpu");
-        if validating() {
+        if self.validate {
             command
-                .env("SCORIA_DUMP", self.dump_folder())
+                .env("SCORIA_CC_DUMP", self.dump_folder())
                 .env("VK_INSTANCE_LAYERS", "VK_LAYER_KHRONOS_validation")
                 .env("VK_LAYER_ENABLES", SYNCHRONISATION_CHECKS);
         }
         command
     }
 
-    /// Runs a command under the deadline that all tests share, and checks the SPIR-V that it made.
+    /// Runs a command, and checks the SPIR-V that it made.
     pub fn run(&self, command: &mut Command) -> Outcome {
-        let outcome = run_in_time(command);
-        for module in self.spirv_modules() {
-            let check = run_in_time(Command::new("spirv-val").args(SPIRV_RULES).arg(&module));
-            if let Err(report) = check.verdict() {
-                panic!("spirv-val rejects {}: {report}", module.display());
-            }
+        let run = |command: &mut Command| {
+            run_to_end(command, self.deadline)
+                .unwrap_or_else(|error| panic!("cannot run {:?}: {error}", command.get_program()))
+        };
+        let outcome = run(command);
+        let check = |module| run(Command::new("spirv-val").args(SPIRV_RULES).arg(module)).verdict();
+        Outcome {
+            invalid_spirv: self.spirv_modules().into_iter().try_for_each(check).err(),
+            ..outcome
         }
-        outcome
     }
-}
-
-fn run_in_time(command: &mut Command) -> Outcome {
-    run_to_end(command, DEADLINE)
-        .unwrap_or_else(|error| panic!("cannot run {:?}: {error}", command.get_program()))
 }

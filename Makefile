@@ -26,7 +26,7 @@ test: lint test-rust test-lavapipe26 test-size
 lint: test-tools
 	cargo fmt --all --check
 	cargo clippy --workspace --all-targets --locked -- -D warnings
-	clang-format-22 --dry-run --Werror $$(git ls-files '*.c' '*.cpp')
+	clang-format-22 --dry-run --Werror $$(git ls-files '*.c' '*.cpp' '*.h' ':!shaders')
 	clang-tidy-22 --quiet $$(git ls-files '*.c') -- -Wall -Wextra
 	clang-tidy-22 --quiet $$(git ls-files '*.cpp') -- -Wall -Wextra -std=c++17 \
 		-isystem $$(llvm-config-22 --includedir)
@@ -37,7 +37,9 @@ lint: test-tools
 
 test-rust: test-tools
 	cargo build --workspace --all-targets --locked
-	cargo test --workspace --locked --no-fail-fast
+	VK_INSTANCE_LAYERS=VK_LAYER_KHRONOS_validation \
+		VK_LAYER_SETTINGS_PATH=$(CURDIR)/tests/vk_layer_settings.txt \
+		cargo test --workspace --locked --no-fail-fast
 
 # Debian's lavapipe lacks much that GPUs have, so the kernels run on conda-forge's as well.
 test-lavapipe26: test-rust

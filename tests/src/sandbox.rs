@@ -88,6 +88,7 @@ impl Sandbox {
             .current_dir(self.work_folder())
             .env("OCL_ICD_VENDORS", peer_vendors().unwrap_or(root.into()))
             .env_remove("OCL_ICD_FILENAMES")
+            .env_remove("VK_LAYER_SETTINGS_PATH")
             .env("XDG_CACHE_HOME", root.join("other-caches"))
             .env("XDG_RUNTIME_DIR", root)
             .env("SCORIA_CACHE_DIR", self.cache_folder())

@@ -235,6 +235,11 @@ impl Buffer {
         start
     }
 
+    /// Forgets a mapping whose command has failed.
+    pub fn cancel_mapping(&self, start: NonNull<u8>) -> Result<()> {
+        self.take_mapping(start.addr().get()).map(drop)
+    }
+
     pub(crate) fn take_mapping(&self, address: usize) -> Result<Mapping> {
         let mut mappings = self.mappings.lock();
         let index =

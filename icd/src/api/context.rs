@@ -7,11 +7,13 @@ use opencl_sys::*;
 use scoria_cl::context::{Context, ErrorCallback};
 use scoria_cl::{Code, Result, bail, ensure, error};
 
-use super::device::DeviceObject;
+use super::device::{self, DeviceObject};
+use super::platform::PlatformObject;
 use crate::boundary::{Handle, Info, List, Object, Pool, Properties, UserData, entry_points};
 
 entry_points! {
     clCreateContext => create,
+    clCreateContextFromType => create_from_type,
     clRetainContext => Handle::<ContextObject>::retain,
     clReleaseContext => Handle::<ContextObject>::release,
     clGetContextInfo => get_info,
@@ -55,6 +57,17 @@ fn create(
     new_context(properties, devices.handles()?, on_error)
 }
 
+fn create_from_type(
+    properties: Properties<cl_context_properties>,
+    device_type: cl_device_type,
+    notify: Notify,
+    user_data: UserData,
+) -> Result<Handle<ContextObject>> {
+    let properties = read_properties(&properties)?;
+    let on_error = error_callback(notify, user_data)?;
+    new_context(properties, device::of_type(device_type)?, on_error)
+}
+
 fn new_context(
     properties: Vec<cl_context_properties>,
     listed: Vec<Handle<DeviceObject>>,
@@ -69,7 +82,10 @@ fn new_context(
 
 fn read_properties(list: &Properties<cl_context_properties>) -> Result<Vec<cl_context_properties>> {
     list.read(Code::InvalidProperty, |name, value| match name {
-        CL_CONTEXT_PLATFORM => Ok(()),
+        CL_CONTEXT_PLATFORM => {
+            Handle::<PlatformObject>::lookup(std::ptr::without_provenance_mut(value as usize))
+                .map(drop)
+        }
         CL_CONTEXT_INTEROP_USER_SYNC => {
             ensure!(matches!(value, 0 | 1), InvalidProperty, "{value} is not a cl_bool");
             Ok(())

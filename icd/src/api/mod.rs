@@ -1,10 +1,12 @@
 //! The entry points, by kind of object.
 
+mod absent;
 mod context;
 mod device;
 mod event;
 mod kernel;
 mod memory;
+mod platform;
 mod program;
 mod queue;
 
@@ -17,8 +19,20 @@ pub fn dispatch_table() -> &'static cl_icd_dispatch {
     static TABLE: LazyLock<cl_icd_dispatch> = LazyLock::new(|| {
         // SAFETY: every field is an integer or an optional function.
         let mut table = unsafe { std::mem::zeroed() };
-        let parts =
-            [context::install, event::install, kernel::install, program::install, queue::install];
+        let parts = [
+            absent::install,
+            absent::install_svm_memory,
+            context::install,
+            device::install,
+            event::install,
+            kernel::install,
+            memory::install,
+            memory::commands::install,
+            platform::install,
+            platform::install_lookups,
+            program::install,
+            queue::install,
+        ];
         parts.iter().for_each(|install| install(&mut table));
         table
     });

@@ -2,8 +2,11 @@
 //! until the entry point returns.
 
 use std::ffi::{CStr, c_char, c_void};
+use std::ops::Range;
+use std::ptr::NonNull;
 
 use opencl_sys::cl_uint;
+use scoria_cl::device::HostSpan;
 use scoria_cl::{Code, Error, Result, ensure, error};
 
 use super::{Handle, Object, Parameter};
@@ -180,6 +183,46 @@ impl<Rest> Parameter<(*const usize, Rest)> for [u64; 3] {
         let values = unsafe { start.cast::<[usize; 3]>().as_ref() };
         let values = values.ok_or_else(|| error!(InvalidValue, "an origin or a region is null"))?;
         Ok((values.map(|value| value as u64), rest))
+    }
+}
+
+/// Memory of the application's, whose size follows from the call's other arguments.
+pub struct HostPointer(Option<NonNull<u8>>);
+
+impl<Rest> Parameter<(*mut c_void, Rest)> for HostPointer {
+    type Rest = Rest;
+
+    unsafe fn take((start, rest): (*mut c_void, Rest)) -> Result<(Self, Rest)> {
+        Ok((Self(NonNull::new(start.cast())), rest))
+    }
+}
+
+impl<Rest> Parameter<(*const c_void, Rest)> for HostPointer {
+    type Rest = Rest;
+
+    unsafe fn take((start, rest): (*const c_void, Rest)) -> Result<(Self, Rest)> {
+        Ok((Self(NonNull::new(start.cast_mut().cast())), rest))
+    }
+}
+
+impl HostPointer {
+    /// The memory for a command or a memory object to use; `None` for a null pointer.
+    ///
+    /// # Safety
+    /// OpenCL has the application keep these bytes valid for as long as they will be used.
+    pub unsafe fn span(&self, bytes: Range<u64>) -> Option<HostSpan> {
+        let start = self.0?.map_addr(|start| start.saturating_add(bytes.start as usize));
+        // SAFETY: the caller's promise.
+        Some(unsafe { HostSpan::new(start, (bytes.end - bytes.start) as usize, None) })
+    }
+
+    /// `None` for a null pointer.
+    ///
+    /// # Safety
+    /// OpenCL has the application pass this many bytes.
+    pub unsafe fn bytes(&self, count: usize) -> Option<&[u8]> {
+        // SAFETY: the caller's promise.
+        self.0.map(|start| unsafe { std::slice::from_raw_parts(start.as_ptr(), count) })
     }
 }
 

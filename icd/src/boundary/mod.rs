@@ -5,7 +5,7 @@ mod handle;
 mod info;
 mod shim;
 
-pub use arguments::{List, Out, OutList, Properties, Text, UserData};
+pub use arguments::{HostPointer, List, Out, OutList, Properties, Text, UserData};
 pub use handle::{Handle, Object, Pool};
 pub use info::Info;
 pub(crate) use shim::entry_points;

@@ -1,14 +1,30 @@
 //! Memory objects.
 
+pub mod commands;
+mod native;
+
+use std::ptr::null_mut;
 use std::sync::Arc;
 
 use opencl_sys::*;
-use scoria_cl::Code;
 use scoria_cl::context::Context;
-use scoria_cl::memory::Buffer;
+use scoria_cl::memory::{Buffer, MemoryFlags};
+use scoria_cl::{Code, Result, bail, ensure};
 
-use super::context::ContextObject;
-use crate::boundary::{Handle, Object, Pool};
+use super::context::{ContextObject, Destructor, destructor};
+use crate::boundary::{
+    Handle, HostPointer, Info, Object, Pool, Properties, UserData, entry_points,
+};
+
+entry_points! {
+    clCreateBuffer => create_buffer,
+    clCreateBufferWithProperties => create_buffer_with_properties,
+    clCreateSubBuffer => create_sub_buffer,
+    clRetainMemObject => Handle::<MemoryObject>::retain,
+    clReleaseMemObject => Handle::<MemoryObject>::release,
+    clGetMemObjectInfo => get_info,
+    clSetMemObjectDestructorCallback => set_destructor_callback,
+}
 
 pub struct MemoryObject {
     pub buffer: Arc<Buffer>,
@@ -30,4 +46,95 @@ impl Object for MemoryObject {
     fn context(&self) -> Option<&Arc<Context>> {
         Some(&self.context.inner)
     }
+}
+
+impl Drop for MemoryObject {
+    fn drop(&mut self) {
+        self.buffer.release();
+    }
+}
+
+fn create_buffer(
+    context: Handle<ContextObject>,
+    flags: cl_mem_flags,
+    size: usize,
+    host: HostPointer,
+) -> Result<Handle<MemoryObject>> {
+    new_buffer(context, Vec::new(), flags, size as u64, &host)
+}
+
+fn create_buffer_with_properties(
+    context: Handle<ContextObject>,
+    properties: Properties<cl_mem_properties>,
+    flags: cl_mem_flags,
+    size: usize,
+    host: HostPointer,
+) -> Result<Handle<MemoryObject>> {
+    let properties = properties.read(Code::InvalidProperty, |name, _| {
+        bail!(InvalidProperty, "{name:#x} is not a memory property that Scoria has")
+    })?;
+    new_buffer(context, properties, flags, size as u64, &host)
+}
+
+fn new_buffer(
+    context: Handle<ContextObject>,
+    properties: Vec<cl_mem_properties>,
+    flags: cl_mem_flags,
+    size: u64,
+    host: &HostPointer,
+) -> Result<Handle<MemoryObject>> {
+    // SAFETY: the memory lasts for the call if it is copied, and as long as the buffer if used.
+    let host = unsafe { host.span(0..size) };
+    let buffer = Buffer::new(context.inner.clone(), MemoryFlags::new(flags)?, size, host)?;
+    Ok(Handle::new(MemoryObject { buffer, parent: None, context, properties }))
+}
+
+fn create_sub_buffer(
+    parent: Handle<MemoryObject>,
+    flags: cl_mem_flags,
+    kind: cl_buffer_create_type,
+    region: *const std::ffi::c_void,
+) -> Result<Handle<MemoryObject>> {
+    ensure!(
+        kind == CL_BUFFER_CREATE_TYPE_REGION,
+        InvalidValue,
+        "{kind:#x} is no kind of sub-buffer"
+    );
+    // SAFETY: for this kind the application passes a region.
+    let Some(region) = (unsafe { region.cast::<cl_buffer_region>().as_ref() }) else {
+        bail!(InvalidValue, "the region is null");
+    };
+    let flags = MemoryFlags::new(flags)?;
+    let buffer = parent.buffer.sub_buffer(flags, region.origin as u64, region.size as u64)?;
+    let context = parent.context.clone();
+    Ok(Handle::new(MemoryObject { buffer, parent: Some(parent), context, properties: Vec::new() }))
+}
+
+fn get_info(memory: Handle<MemoryObject>, info: Info) -> Result<()> {
+    let buffer = &memory.buffer;
+    match info.name {
+        CL_MEM_TYPE => info.value::<cl_mem_object_type>(CL_MEM_OBJECT_BUFFER),
+        CL_MEM_FLAGS => info.value::<cl_mem_flags>(buffer.flags().bits()),
+        CL_MEM_SIZE => info.value(buffer.size() as usize),
+        CL_MEM_OFFSET => info.value(buffer.origin() as usize),
+        CL_MEM_HOST_PTR => info.value::<usize>(buffer.host_address().unwrap_or(0)),
+        CL_MEM_MAP_COUNT => info.value::<cl_uint>(buffer.map_count()),
+        CL_MEM_REFERENCE_COUNT => info.value::<cl_uint>(memory.reference_count()),
+        CL_MEM_CONTEXT => info.value::<cl_context>(memory.context.raw()),
+        CL_MEM_ASSOCIATED_MEMOBJECT => {
+            info.value::<cl_mem>(memory.parent.as_ref().map_or(null_mut(), Handle::raw))
+        }
+        CL_MEM_USES_SVM_POINTER => info.flag(false),
+        CL_MEM_PROPERTIES => info.array(&memory.properties),
+        _ => info.unknown(),
+    }
+}
+
+fn set_destructor_callback(
+    memory: Handle<MemoryObject>,
+    callback: Destructor,
+    user_data: UserData,
+) -> Result<()> {
+    memory.buffer.on_destruction(destructor(&memory, callback, user_data)?);
+    Ok(())
 }

@@ -1,0 +1,115 @@
+//! The calls of features that Scoria lacks. Each gives the error that OpenCL specifies for that.
+
+use std::ffi::c_void;
+use std::ptr::null_mut;
+
+use opencl_sys::cl_icd::cl_icd_dispatch;
+use opencl_sys::*;
+use scoria_cl::{Result, bail};
+
+use super::context::ContextObject;
+use super::device::DeviceObject;
+use super::queue::QueueObject;
+use crate::boundary::{Handle, Object, OutList, entry_points};
+
+entry_points! {
+    clCreateImage => unsupported::<ContextObject, Pointer>,
+    clCreateImage2D => unsupported::<ContextObject, Pointer>,
+    clCreateImage3D => unsupported::<ContextObject, Pointer>,
+    clCreateImageWithProperties => unsupported::<ContextObject, Pointer>,
+    clCreateSampler => unsupported::<ContextObject, Pointer>,
+    clCreateSamplerWithProperties => unsupported::<ContextObject, Pointer>,
+    clEnqueueReadImage => unsupported::<QueueObject, ()>,
+    clEnqueueWriteImage => unsupported::<QueueObject, ()>,
+    clEnqueueCopyImage => unsupported::<QueueObject, ()>,
+    clEnqueueFillImage => unsupported::<QueueObject, ()>,
+    clEnqueueCopyImageToBuffer => unsupported::<QueueObject, ()>,
+    clEnqueueCopyBufferToImage => unsupported::<QueueObject, ()>,
+    clEnqueueMapImage => unsupported::<QueueObject, Pointer>,
+    clGetSupportedImageFormats => no_image_formats,
+    clGetImageInfo => no_such_memory,
+    clRetainSampler => no_such_sampler,
+    clReleaseSampler => no_such_sampler,
+    clGetSamplerInfo => no_such_sampler,
+
+    clCreatePipe => unsupported::<ContextObject, Pointer>,
+    clGetPipeInfo => no_such_memory,
+    clSetDefaultDeviceCommandQueue => unsupported::<ContextObject, ()>,
+    clCreateSubDevicesEXT => unsupported::<DeviceObject, ()>,
+    clEnqueueSVMFree => unsupported::<QueueObject, ()>,
+    clEnqueueSVMMemcpy => unsupported::<QueueObject, ()>,
+    clEnqueueSVMMemFill => unsupported::<QueueObject, ()>,
+    clEnqueueSVMMap => unsupported::<QueueObject, ()>,
+    clEnqueueSVMUnmap => unsupported::<QueueObject, ()>,
+    clEnqueueSVMMigrateMem => unsupported::<QueueObject, ()>,
+
+    clCreateFromGLBuffer => no_sharing::<Pointer>,
+    clCreateFromGLTexture => no_sharing::<Pointer>,
+    clCreateFromGLTexture2D => no_sharing::<Pointer>,
+    clCreateFromGLTexture3D => no_sharing::<Pointer>,
+    clCreateFromGLRenderbuffer => no_sharing::<Pointer>,
+    clCreateEventFromGLsyncKHR => no_sharing::<Pointer>,
+    clCreateFromEGLImageKHR => no_sharing::<Pointer>,
+    clCreateEventFromEGLSyncKHR => no_sharing::<Pointer>,
+    clCreateFromD3D10BufferKHR => no_sharing::<Pointer>,
+    clCreateFromD3D10Texture2DKHR => no_sharing::<Pointer>,
+    clCreateFromD3D10Texture3DKHR => no_sharing::<Pointer>,
+    clCreateFromD3D11BufferKHR => no_sharing::<Pointer>,
+    clCreateFromD3D11Texture2DKHR => no_sharing::<Pointer>,
+    clCreateFromD3D11Texture3DKHR => no_sharing::<Pointer>,
+    clCreateFromDX9MediaSurfaceKHR => no_sharing::<Pointer>,
+    clGetGLContextInfoKHR => no_sharing::<()>,
+    clGetGLObjectInfo => no_sharing::<()>,
+    clGetGLTextureInfo => no_sharing::<()>,
+    clEnqueueAcquireGLObjects => no_sharing::<()>,
+    clEnqueueReleaseGLObjects => no_sharing::<()>,
+    clEnqueueAcquireEGLObjectsKHR => no_sharing::<()>,
+    clEnqueueReleaseEGLObjectsKHR => no_sharing::<()>,
+    clGetDeviceIDsFromD3D10KHR => no_sharing::<()>,
+    clEnqueueAcquireD3D10ObjectsKHR => no_sharing::<()>,
+    clEnqueueReleaseD3D10ObjectsKHR => no_sharing::<()>,
+    clGetDeviceIDsFromD3D11KHR => no_sharing::<()>,
+    clEnqueueAcquireD3D11ObjectsKHR => no_sharing::<()>,
+    clEnqueueReleaseD3D11ObjectsKHR => no_sharing::<()>,
+    clGetDeviceIDsFromDX9MediaAdapterKHR => no_sharing::<()>,
+    clEnqueueAcquireDX9MediaSurfacesKHR => no_sharing::<()>,
+    clEnqueueReleaseDX9MediaSurfacesKHR => no_sharing::<()>,
+}
+
+type Pointer = *mut c_void;
+
+/// The two slots that have no status to return.
+pub fn install_svm_memory(table: &mut cl_icd_dispatch) {
+    extern "C" fn allocate(_: cl_context, _: cl_svm_mem_flags, _: usize, _: cl_uint) -> Pointer {
+        null_mut()
+    }
+    extern "C" fn free(_: cl_context, _: Pointer) {}
+    table.clSVMAlloc = Some(allocate);
+    table.clSVMFree = Some(free);
+}
+
+fn unsupported<T: Object, R>(_: Handle<T>) -> Result<R> {
+    bail!(InvalidOperation, "no device has the feature that this call belongs to")
+}
+
+fn no_sharing<R>() -> Result<R> {
+    bail!(InvalidOperation, "Scoria shares no objects with graphics APIs")
+}
+
+fn no_such_memory() -> Result<()> {
+    bail!(InvalidMemObject, "no device has memory objects of this type")
+}
+
+fn no_such_sampler() -> Result<()> {
+    bail!(InvalidSampler, "no device has samplers")
+}
+
+fn no_image_formats(
+    _: Handle<ContextObject>,
+    _: cl_mem_flags,
+    _: cl_mem_object_type,
+    out: OutList<cl_image_format>,
+) -> Result<()> {
+    out.set(std::iter::empty());
+    Ok(())
+}

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::{self, Command};
 
 const LLVM_VERSION: &str = "22";
-const SHIM: &str = "src/clang/shim.cpp";
+const SHIMS: [&str; 2] = ["src/clang/shim.cpp", "src/llvm/machine.cpp"];
 
 const LLVM_COMPONENTS: [&str; 12] = [
     "bitwriter",
@@ -54,9 +54,9 @@ fn main() {
     let headers = library_folder.join(format!("clang/{LLVM_VERSION}/include"));
     println!("cargo::rustc-env=CLANG_HEADERS={}", headers.display());
 
-    println!("cargo::rerun-if-changed={SHIM}");
+    SHIMS.iter().for_each(|shim| println!("cargo::rerun-if-changed={shim}"));
     let mut shim = cc::Build::new();
-    shim.cpp(true).cpp_link_stdlib(None).debug(false).warnings(false).file(SHIM);
+    shim.cpp(true).cpp_link_stdlib(None).debug(false).warnings(false).files(SHIMS);
     shim.flags(ask(&["--cxxflags"]).split_whitespace()).compile("shim");
 
     println!("cargo::rustc-link-search=native={}", library_folder.display());

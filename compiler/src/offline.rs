@@ -10,6 +10,7 @@ use clap::ValueEnum;
 use scoria_interface::*;
 
 use crate::llvm::Context;
+use crate::native::{self, Listing};
 use crate::{optimize, pipeline};
 
 const EXTENSIONS: [&str; 20] = [
@@ -68,6 +69,10 @@ enum Stage {
     Info,
     /// SPIR-V as text; needs a Vulkan target.
     Spirv,
+    /// Vectorised LLVM IR; needs a CPU target.
+    Vector,
+    /// Machine code as text; needs a CPU target.
+    Assembly,
     /// SPIR-V or machine code, as bytes.
     Binary,
     /// The time and size of each step.
@@ -118,9 +123,9 @@ impl Arguments {
         if let Some(isa) = self.target.isa() {
             let group =
                 kernel.required_group_size.unwrap_or([self.group[0], self.group[1], self.group[2]]);
-            let flat = Layout::Flat { stacked: false, whole: false };
+            let flat = Layout::Flat { stacked: group[1] > 1, whole: true };
             let layout = if kernel.observes_groups { Layout::Groups(group) } else { flat };
-            return Variant::Cpu(CpuVariant { isa, layout, small_buffers: true });
+            return Variant::Cpu(CpuVariant { isa, layout, small_buffers: true, aligned: true });
         }
         let full = self.target == Device::Vulkan;
         let mut variant =
@@ -181,6 +186,14 @@ fn print_kernel(
     match arguments.emit {
         Stage::Info => return Ok(writeln!(out, "{kernel:#?}")?),
         Stage::Ir => return Ok(writeln!(out, "; {}\n{}", kernel.name, pipeline::decode(&ir)?)?),
+        Stage::Vector | Stage::Assembly => {
+            let Variant::Cpu(variant) = arguments.variant(&kernel) else {
+                return Err("error: this stage needs a CPU target".into());
+            };
+            let listing =
+                if arguments.emit == Stage::Vector { Listing::Llvm } else { Listing::Assembly };
+            return Ok(out.write_all(&native::list(pipeline::decode(&ir)?, &variant, listing)?)?);
+        }
         _ => {}
     }
     let start = Instant::now();

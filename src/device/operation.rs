@@ -116,6 +116,7 @@ pub struct NdRange {
 /// A box of equal groups within a range.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct RangePart {
+    pub first_global_id: [u64; 3],
     pub first_group: [u64; 3],
     pub groups: [u64; 3],
     pub group_size: [u32; 3],
@@ -140,14 +141,20 @@ impl NdRange {
 
     /// One part if the groups are uniform, and up to eight if not.
     pub fn parts(&self) -> impl Iterator<Item = RangePart> + use<> {
-        let Self { global_size, group_size, .. } = *self;
+        let Self { offset, global_size, group_size, .. } = *self;
         (0..8).filter_map(move |remainders| {
-            let mut part = RangePart { first_group: [0; 3], groups: [1; 3], group_size };
+            let mut part = RangePart {
+                first_global_id: offset,
+                first_group: [0; 3],
+                groups: [1; 3],
+                group_size,
+            };
             for d in 0..3 {
                 let whole_groups = global_size[d] / u64::from(group_size[d]);
                 if remainders >> d & 1 == 0 {
                     part.groups[d] = whole_groups;
                 } else {
+                    part.first_global_id[d] += whole_groups * u64::from(group_size[d]);
                     part.first_group[d] = whole_groups;
                     part.group_size[d] = (global_size[d] % u64::from(group_size[d])) as u32;
                 }

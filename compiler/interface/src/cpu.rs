@@ -50,6 +50,8 @@ pub struct CpuVariant {
     pub layout: Layout,
     /// No buffer that the launch can reach is above [`SMALL_BUFFER_BYTES`].
     pub small_buffers: bool,
+    /// The first global id along x is a multiple of the vector unit's lanes.
+    pub aligned: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]

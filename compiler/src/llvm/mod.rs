@@ -26,7 +26,7 @@ pub use llvm_sys::{
     LLVMIntPredicate as IntPredicate, LLVMLinkage as Linkage, LLVMOpcode as Opcode,
     LLVMRealPredicate as RealPredicate, LLVMTypeKind as TypeKind, LLVMValueKind as ValueKind,
 };
-pub use machine::TargetMachine;
+pub use machine::{FileType, TargetMachine};
 pub use metadata::Metadata;
 pub use module::Module;
 pub use types::{DataLayout, Type};

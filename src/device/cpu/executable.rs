@@ -91,7 +91,7 @@ struct Running {
 pub fn run(workers: &Workers, launch: Launch) -> DeviceResult<()> {
     let Launch { range, part, .. } = &launch;
     let grid = Grid {
-        first_global_id: range.first_global_id(part.first_group),
+        first_global_id: part.first_global_id,
         first_group_id: part.first_group,
         extent: part.extent(),
         global_offset: range.offset,

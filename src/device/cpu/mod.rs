@@ -84,6 +84,7 @@ impl Device for CpuDevice {
             isa: self.isa,
             layout,
             small_buffers: largest_buffer <= SMALL_BUFFER_BYTES,
+            aligned: part.first_global_id[0].is_multiple_of(lanes),
         })
     }
 

@@ -1,0 +1,27 @@
+//! Rewrites of the kernel IR that prepare it for a tiling.
+
+mod barriers;
+mod offsets;
+mod queries;
+mod words;
+
+use scoria_interface::CpuVariant;
+use scoria_ir::{Module, Space, passes};
+
+pub use offsets::LARGEST_DISPLACEMENT;
+pub use queries::grid_offset;
+
+use crate::tiling::Tiling;
+
+pub fn lower(module: &mut Module, variant: &CpuVariant, tiling: &Tiling) {
+    passes::run_on_module(module, "queries", |module| queries::lower(module, variant, tiling));
+    passes::run(module, "split_accesses", |function| {
+        passes::split_accesses(function, |space, _, _| (space == Space::Private).then_some(4));
+    });
+    passes::run(module, "words", words::widen_accesses);
+    passes::run(module, "simplify", passes::simplify);
+    passes::run(module, "offsets", |function| offsets::narrow(function, variant.small_buffers));
+    passes::run(module, "simplify", passes::simplify);
+    passes::run(module, "barriers", |function| barriers::isolate(function, tiling));
+    passes::run(module, "canonicalize_loops", passes::canonicalize_loops);
+}

@@ -1,0 +1,122 @@
+//! Which work-items run together.
+
+use scoria_interface::{CpuVariant, Isa, Layout, MOST_ROWS};
+use scoria_ir::analysis::{Cfg, Loops};
+use scoria_ir::{Function, Module, Op, Space, Type};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Tiling {
+    /// The lanes in a row: a power of two.
+    pub width: u32,
+    pub rows: u32,
+    /// The rows lie above one another, not end to end. Rows then share what depends on x alone.
+    pub stacked: bool,
+    pub unit: Unit,
+}
+
+/// What one thread runs whole.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Unit {
+    /// One tile, wherever the groups' borders fall. `whole` says that none overhangs the range.
+    Tile { whole: bool },
+    /// A group, with lanes along x.
+    Group([u32; 3]),
+    /// A group too narrow for that, with its work-items counted in one line.
+    LinearGroup([u32; 3]),
+}
+
+impl Tiling {
+    pub fn choose(module: &Module, variant: &CpuVariant) -> Self {
+        let lanes = variant.isa.lanes();
+        let rows = useful_rows(module, variant.isa);
+        let size = match variant.layout {
+            Layout::Groups(size) => size,
+            Layout::Flat { stacked, whole } => {
+                return Self { width: lanes, rows, stacked, unit: Unit::Tile { whole } };
+            }
+        };
+        let [x, y, z] = size;
+        let dividing = |count: u32| rows.min(1 << count.trailing_zeros());
+        if x % lanes != 0 && !cooperates(module) {
+            let stacked = dividing(y) == rows;
+            return Self { width: lanes, rows, stacked, unit: Unit::Tile { whole: false } };
+        }
+        if y * z > 1 && 2 * x < lanes {
+            let width = lanes.min((x * y * z).next_power_of_two());
+            let rows = dividing((x * y * z).div_ceil(width));
+            return Self { width, rows, stacked: false, unit: Unit::LinearGroup(size) };
+        }
+        let width = lanes.min(x.next_power_of_two());
+        let (across, up) = (dividing(x.div_ceil(width)), dividing(y));
+        Self { width, rows: across.max(up), stacked: up >= across, unit: Unit::Group(size) }
+    }
+
+    pub fn tile(&self) -> [u32; 3] {
+        if self.stacked { [self.width, self.rows, 1] } else { [self.width * self.rows, 1, 1] }
+    }
+
+    /// The work-items in a unit.
+    pub fn unit_size(&self) -> [u32; 3] {
+        match self.unit {
+            Unit::Tile { .. } => self.tile(),
+            Unit::Group(size) | Unit::LinearGroup(size) => size,
+        }
+    }
+
+    /// The box that a unit's tiles must cover.
+    pub fn span(&self) -> [u32; 3] {
+        match self.unit {
+            Unit::LinearGroup(size) => [size.iter().product(), 1, 1],
+            _ => self.unit_size(),
+        }
+    }
+
+    /// The tiles in a unit.
+    pub fn tiles(&self) -> [u32; 3] {
+        std::array::from_fn(|d| self.span()[d].div_ceil(self.tile()[d]))
+    }
+
+    pub fn tile_count(&self) -> u32 {
+        self.tiles().iter().product()
+    }
+}
+
+fn has_barriers(module: &Module) -> bool {
+    module.functions[module.kernel()].insts().any(|inst| matches!(inst.op, Op::Barrier(_)))
+}
+
+/// The work-items of a group need each other, or memory that belongs to their group.
+fn cooperates(module: &Module) -> bool {
+    let mut values = module.functions.values().flat_map(|function| function.values.values());
+    has_barriers(module) || values.any(|value| value.ty == Type::Ptr(Space::Local))
+}
+
+/// Rows hide the latency of values carried round a loop and share the cost of a barrier, but they
+/// multiply the code and the registers in use. Straight code needs none: the processor already
+/// overlaps one tile with the next.
+fn useful_rows(module: &Module, isa: Isa) -> u32 {
+    const MOST_INSTRUCTIONS: usize = 1200;
+    let registers = if isa == Isa::Avx512 { 32 } else { 16 };
+    let carried = module.functions.values().filter_map(most_carried_registers).max();
+    if carried.is_none() && !has_barriers(module) {
+        return 1;
+    }
+    let instructions: usize = module.functions.values().map(|f| f.insts().count()).sum();
+    let fitting = (registers * 3 / 4 / carried.unwrap_or(0).max(1))
+        .min(MOST_INSTRUCTIONS / instructions.max(1));
+    1 << fitting.clamp(1, MOST_ROWS as usize).ilog2()
+}
+
+/// The vector registers that the hungriest loop carries; `None` if there is no loop.
+fn most_carried_registers(function: &Function) -> Option<usize> {
+    let cfg = Cfg::of(function);
+    let loops = Loops::of(&cfg);
+    let headers = cfg.order.iter().filter(|&&block| loops.is_header(block));
+    let carried = headers.map(|&header| {
+        let types = function.blocks[header].params.iter().map(|&param| function.ty(param));
+        let registers: usize = types.map(|ty| if ty == Type::F64 { 2 } else { 1 }).sum();
+        // One is the counter, which stays scalar.
+        registers.saturating_sub(1)
+    });
+    carried.max()
+}

@@ -58,8 +58,8 @@
 
 // erfc(x) e^(x^2) / u in u - 1/2, where u = 4 / (4 + x), for x from 3/4 to where erfc vanishes.
 #define ERFC_TERMS \
-  0.2739989f, 0.48827228f, 0.77322507f, 1.0820751f, 1.3222979f, 1.3782398f, 1.2561967f, \
-  0.9930792f
+  0.27399892f, 0.48827434f, 0.7732093f, 1.0817153f, 1.3233368f, 1.3916731f, 1.2246206f, \
+  0.850924f, 0.35769236f
 
 // (2^r - 1) / r, for r from 0 to 1.
 #define NATIVE_EXP2_TERMS \

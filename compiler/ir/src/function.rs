@@ -63,6 +63,13 @@ pub struct Edge {
     pub args: Values,
 }
 
+impl Edge {
+    /// An edge without arguments.
+    pub fn to(target: BlockId) -> Self {
+        Self { target, args: Values::new() }
+    }
+}
+
 impl Default for Terminator {
     fn default() -> Self {
         Self::Return(Values::new())

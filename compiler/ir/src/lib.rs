@@ -15,6 +15,7 @@
 pub mod analysis;
 mod bits;
 mod builder;
+mod control;
 mod function;
 mod module;
 mod op;

@@ -247,6 +247,25 @@ pub enum AtomicOp {
     FAdd,
 }
 
+impl AtomicOp {
+    /// The operation that makes the new value from the old one and the operand, if there is one.
+    pub fn as_binary(self) -> Option<BinaryOp> {
+        Some(match self {
+            Self::Load | Self::Store | Self::Exchange | Self::CompareExchange => return None,
+            Self::Add => BinaryOp::Add,
+            Self::Sub => BinaryOp::Sub,
+            Self::And => BinaryOp::And,
+            Self::Or => BinaryOp::Or,
+            Self::Xor => BinaryOp::Xor,
+            Self::UMin => BinaryOp::UMin,
+            Self::UMax => BinaryOp::UMax,
+            Self::SMin => BinaryOp::SMin,
+            Self::SMax => BinaryOp::SMax,
+            Self::FAdd => BinaryOp::FAdd,
+        })
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Ordering {
     Relaxed,

@@ -22,6 +22,7 @@ use std::ffi::{CStr, CString, c_char};
 pub use builder::Builder;
 pub use context::Context;
 pub use function::{Attribute, AttributePlace, Block};
+pub use inspect::{AtomicOperation, AtomicOrdering};
 pub use llvm_sys::{
     LLVMIntPredicate as IntPredicate, LLVMLinkage as Linkage, LLVMOpcode as Opcode,
     LLVMRealPredicate as RealPredicate, LLVMTypeKind as TypeKind, LLVMValueKind as ValueKind,

@@ -3,7 +3,9 @@
 mod cfg;
 mod dominators;
 mod loops;
+mod origins;
 
 pub use cfg::Cfg;
 pub use dominators::Dominators;
 pub use loops::Loops;
+pub use origins::Origins;

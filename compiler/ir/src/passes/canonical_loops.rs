@@ -10,7 +10,7 @@
 use super::compact::compact;
 use super::ssa::{self, Source};
 use crate::analysis::{Cfg, Dominators, Loops};
-use crate::{BlockId, Edge, Function, Terminator, Values};
+use crate::{BlockId, Edge, Function, Terminator};
 
 pub fn canonicalize_loops(function: &mut Function) {
     compact(function);
@@ -69,7 +69,7 @@ fn funnel(function: &mut Function, edges: &[(BlockId, usize)]) {
     let block = function.new_block();
     let mut onward = function.edge_mut(edges[0]).clone();
     if let [only] = *edges {
-        *function.edge_mut(only) = Edge { target: block, args: Values::new() };
+        *function.edge_mut(only) = Edge::to(block);
     } else {
         onward.args.iter_mut().for_each(|arg| *arg = function.add_param(block, function.ty(*arg)));
         edges.iter().for_each(|&edge| function.edge_mut(edge).target = block);

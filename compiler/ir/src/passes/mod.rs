@@ -2,12 +2,14 @@
 
 mod canonical_loops;
 mod compact;
+mod generic_pointers;
 mod reducible;
 mod simplify;
 mod split_accesses;
 mod ssa;
 
 pub use canonical_loops::canonicalize_loops;
+pub use generic_pointers::resolve_generic_pointers;
 pub use reducible::make_reducible;
 pub use simplify::simplify;
 pub use split_accesses::split_accesses;

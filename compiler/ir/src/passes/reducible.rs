@@ -10,7 +10,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::compact::compact;
 use super::ssa::{self, Source};
 use crate::analysis::{Cfg, Dominators};
-use crate::{BlockId, Builder, Edge, Function, Predicate, Terminator, Type, Value, Values};
+use crate::{BlockId, Builder, Edge, Function, Predicate, Terminator, Type, Value};
 
 pub fn make_reducible(function: &mut Function) {
     let original = Cfg::of(function);
@@ -129,8 +129,7 @@ fn dispatch(function: &mut Function, entries: Vec<(BlockId, Vec<(BlockId, usize)
     for (index, edge) in onward.into_iter().enumerate() {
         let chosen = builder.compare_constant(Predicate::Eq, selector, index as u64);
         let next = builder.function.new_block();
-        let otherwise = Edge { target: next, args: Values::new() };
-        builder.terminate(Terminator::Branch(chosen, [edge, otherwise]));
+        builder.terminate(Terminator::Branch(chosen, [edge, Edge::to(next)]));
         builder.block = next;
     }
     builder.terminate(Terminator::Jump(last));

@@ -7,7 +7,7 @@
 mod algebra;
 mod blocks;
 mod dead_code;
-pub(crate) mod fold;
+mod fold;
 mod numbering;
 
 use super::compact::compact;

@@ -1,0 +1,124 @@
+//! What clang records about a kernel's parameters and attributes.
+
+use scoria_interface::{
+    Access, Argument, ArgumentKind, Failure, FailureKind, ImageShape, KernelInfo, Qualifiers,
+};
+
+use super::calls::{alignment, by_value_type};
+use super::{Result, shape};
+use crate::llvm::{self, AttributePlace};
+
+/// Far above any device's `CL_DEVICE_MAX_PARAMETER_SIZE`.
+const MAX_BLOCK_BYTES: u64 = 1 << 20;
+
+/// Kernels cast `local char *` and `local void *` arguments to vectors.
+const LEAST_LOCAL_ALIGNMENT: u32 = 16;
+
+/// Fills in all that does not depend on the kernel's body.
+pub fn describe(kernel: llvm::Value, layout: llvm::DataLayout) -> Result<KernelInfo> {
+    let sizes = |name| {
+        let sizes =
+            kernel.metadata(name).into_iter().filter_map(|size| Some(size.as_int()? as u32));
+        <[u32; 3]>::try_from(sizes.collect::<Vec<_>>()).ok()
+    };
+    let size_attributes = ["reqd_work_group_size", "work_group_size_hint"]
+        .map(|name| sizes(name).map(|[x, y, z]| format!("{name}({x},{y},{z})")));
+    let attributes: Vec<_> =
+        size_attributes.into_iter().flatten().chain(type_hint(kernel)).collect();
+    let uniform = kernel.attribute(AttributePlace::Function, "uniform-work-group-size");
+    let mut info = KernelInfo {
+        name: kernel.name(),
+        required_group_size: sizes("reqd_work_group_size"),
+        attributes: attributes.join(" "),
+        uniform_groups: uniform.and_then(llvm::Attribute::text) == Some(b"true"),
+        ..KernelInfo::default()
+    };
+
+    let [names, types, base_types, qualifiers, accesses] =
+        ["name", "type", "base_type", "type_qual", "access_qual"]
+            .map(|list| kernel.metadata(&format!("kernel_arg_{list}")));
+    for (parameter, index) in kernel.parameters().zip(0u32..) {
+        let text = |list: &[llvm::Value]| {
+            list.get(index as usize).map(|entry| entry.metadata_text()).unwrap_or_default()
+        };
+        let ty = by_value_type(kernel, index).unwrap_or(parameter.ty());
+        let base_type = text(&base_types);
+        let (kind, bytes, alignment) = match (image_shape(&base_type), ty.address_space()) {
+            (Some(shape), _) => {
+                let declared = text(&accesses);
+                let access =
+                    Access { read: declared != "write_only", write: declared != "read_only" };
+                (ArgumentKind::Image { shape, access }, 8, 8)
+            }
+            _ if base_type == "sampler_t" => (ArgumentKind::Sampler, 4, 4),
+            (_, Some(shape::LOCAL)) => {
+                let alignment = alignment(kernel, index).max(LEAST_LOCAL_ALIGNMENT);
+                (ArgumentKind::Local { alignment }, 4, 4)
+            }
+            (_, Some(space)) => {
+                let (constant, access) = (space == shape::CONSTANT, Access::default());
+                (ArgumentKind::Buffer { constant, access }, 8, 8)
+            }
+            _ => {
+                let bytes = layout.size_of(ty);
+                (ArgumentKind::Value { bytes: bytes as u32 }, bytes, layout.alignment_of(ty))
+            }
+        };
+        if u64::from(info.block_bytes) + bytes > MAX_BLOCK_BYTES {
+            let log = format!("its arguments take more than {MAX_BLOCK_BYTES} bytes");
+            return Err(Failure::new(FailureKind::Limit, log));
+        }
+        let offset = reserve(&mut info.block_bytes, bytes as u32, alignment);
+        let has = |word| text(&qualifiers).contains(word);
+        let qualifiers = Qualifiers {
+            constant: has("const"),
+            restrict: has("restrict"),
+            volatile: has("volatile"),
+        };
+        info.arguments.push(Argument {
+            kind,
+            offset,
+            name: text(&names),
+            type_name: text(&types),
+            qualifiers,
+        });
+    }
+    Ok(info)
+}
+
+/// Makes room at the end of the argument block, and gives its offset.
+pub fn reserve(block_bytes: &mut u32, bytes: u32, alignment: u32) -> u32 {
+    let offset = block_bytes.next_multiple_of(alignment.clamp(4, 8));
+    *block_bytes = offset + bytes.next_multiple_of(4);
+    offset
+}
+
+fn image_shape(type_name: &str) -> Option<ImageShape> {
+    Some(match type_name {
+        "image1d_t" => ImageShape::Line,
+        "image1d_buffer_t" => ImageShape::LineBuffer,
+        "image1d_array_t" => ImageShape::LineArray,
+        "image2d_t" | "image2d_depth_t" => ImageShape::Plane,
+        "image2d_array_t" | "image2d_array_depth_t" => ImageShape::PlaneArray,
+        "image3d_t" => ImageShape::Volume,
+        _ => return None,
+    })
+}
+
+fn type_hint(kernel: llvm::Value) -> Option<String> {
+    let [sample, signed] = kernel.metadata("vec_type_hint")[..] else { return None };
+    let element = sample.ty().scalar();
+    let name = match (element.int_bits(), element.float_bits()) {
+        (Some(8), _) => "char",
+        (Some(16), _) => "short",
+        (Some(32), _) => "int",
+        (Some(64), _) => "long",
+        (_, Some(16)) => "half",
+        (_, Some(32)) => "float",
+        (_, Some(64)) => "double",
+        _ => return None,
+    };
+    let sign = if element.int_bits().is_some() && signed.as_int() == Some(0) { "u" } else { "" };
+    let lanes = sample.ty().lanes().map(|lanes| lanes.to_string()).unwrap_or_default();
+    Some(format!("vec_type_hint({sign}{name}{lanes})"))
+}

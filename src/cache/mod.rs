@@ -12,6 +12,8 @@ use std::sync::LazyLock;
 
 use serde::Serialize;
 
+use crate::settings::settings;
+
 /// The cache is trimmed about this many times while its capacity is written once.
 const TRIMS_PER_FILL: u64 = 16;
 
@@ -51,16 +53,8 @@ pub fn put(key: &Key, blob: &[u8]) {
 }
 
 static STORE: LazyLock<Option<Store>> = LazyLock::new(|| {
-    let setting = |name| std::env::var_os(name).filter(|value| !value.is_empty());
-    if setting("SCORIA_CACHE").is_some_and(|value| value == "0" || value == "off") {
-        return None;
-    }
-    let folder = match setting("SCORIA_CACHE_DIR") {
-        Some(folder) => std::path::absolute(folder).ok()?,
-        None => directories::BaseDirs::new()?.cache_dir().join("scoria"),
-    };
-    let megabytes = setting("SCORIA_CACHE_MB").and_then(|value| value.to_str()?.parse().ok());
-    Some(Store { folder, capacity: u64::saturating_mul(megabytes.unwrap_or(1024), 1 << 20) })
+    let capacity = settings().cache_megabytes.saturating_mul(1 << 20);
+    Some(Store { folder: settings().cache_directory.clone()?, capacity })
 });
 
 struct Store {

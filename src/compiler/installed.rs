@@ -1,8 +1,6 @@
 //! Where `scoria-cc` is, and which build of it.
 
-use std::collections::BTreeMap;
 use std::env::consts::EXE_SUFFIX;
-use std::ffi::OsString;
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
@@ -10,6 +8,8 @@ use std::sync::LazyLock;
 use std::time::UNIX_EPOCH;
 
 use serde::{Deserialize, Serialize};
+
+use crate::settings::settings;
 
 /// Changes whenever the compiler's results may. It is shown as eight hexadecimal digits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -28,8 +28,6 @@ pub fn identity() -> Option<Identity> {
 
 pub struct Installed {
     pub path: PathBuf,
-    /// The `SCORIA_CC_*` variables: all that the compiler sees of the host's environment.
-    pub environment: BTreeMap<OsString, OsString>,
     identity: Identity,
 }
 
@@ -37,28 +35,26 @@ pub static INSTALLED: LazyLock<Result<Installed, String>> = LazyLock::new(|| {
     let library = super::unix::library_path()
         .map_err(|error| format!("cannot tell where Scoria's library is: {error}"))?;
     let path = library.with_file_name(format!("scoria-cc{EXE_SUFFIX}"));
-    let environment = std::env::vars_os()
-        .filter(|(name, _)| name.as_encoded_bytes().starts_with(b"SCORIA_CC_"))
-        .collect();
-    let identity = identify(&path, &environment).map_err(|error| {
+    let identity = identify(&path).map_err(|error| {
         format!("cannot read {}, which must lie beside the library: {error}", path.display())
     })?;
-    Ok(Installed { path, environment, identity })
+    Ok(Installed { path, identity })
 });
 
 impl Installed {
     /// After an upgrade, the file no longer matches this library or what it has built so far.
     pub fn is_replaced(&self) -> io::Result<bool> {
-        Ok(identify(&self.path, &self.environment)? != self.identity)
+        Ok(identify(&self.path)? != self.identity)
     }
 }
 
 /// The whole file is too long to hash at each start. Its first page holds the linker's build id.
-fn identify(path: &Path, environment: &BTreeMap<OsString, OsString>) -> io::Result<Identity> {
+fn identify(path: &Path) -> io::Result<Identity> {
     let file = File::open(path)?;
     let metadata = file.metadata()?;
     let modified = metadata.modified()?.duration_since(UNIX_EPOCH).unwrap_or_default();
-    let facts = (env!("CARGO_PKG_VERSION"), metadata.len(), modified, environment);
+    let facts =
+        (env!("CARGO_PKG_VERSION"), metadata.len(), modified, &settings().compiler_variables);
     let mut bytes = postcard::to_stdvec(&facts).map_err(io::Error::other)?;
     bytes.reserve(4096);
     file.take(4096).read_to_end(&mut bytes)?;

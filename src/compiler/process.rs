@@ -4,19 +4,16 @@ use std::fs::File;
 use std::io::ErrorKind::{BrokenPipe, ConnectionReset, TimedOut, UnexpectedEof, WouldBlock};
 use std::io::{self, Read, Seek, Write};
 use std::process::{Child, Command, ExitStatus, Stdio};
-use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
 use scoria_interface::{Failure, FailureKind, Reply, Request, receive, send};
 
 use super::installed::INSTALLED;
 use super::unix::{self, Socket};
+use crate::settings::settings;
 
-/// How long one request may take.
-static TIME_LIMIT: LazyLock<Duration> = LazyLock::new(|| {
-    let seconds = std::env::var("SCORIA_BUILD_SECONDS").ok().and_then(|text| text.parse().ok());
-    Duration::from_secs(u32::into(seconds.unwrap_or(600)))
-});
+/// How long one request may take, unless the settings say otherwise.
+const USUAL_SECONDS: u64 = 600;
 
 /// How much of a dying compiler's standard error goes into the build log.
 const LAST_WORDS_BYTES: u64 = 4096;
@@ -52,7 +49,7 @@ impl Process {
         let stderr = messages.as_ref().map(File::try_clone).transpose()?;
         let mut command = Command::new(&installed.path);
         // The host's LD_PRELOAD, LD_LIBRARY_PATH or CPATH are not meant for the compiler.
-        command.arg("serve").env_clear().envs(&installed.environment);
+        command.arg("serve").env_clear().envs(&settings().compiler_variables);
         command.stderr(stderr.map_or_else(Stdio::null, Stdio::from));
         let socket = unix::connect(&mut command)?;
         let child = command.spawn()?;
@@ -66,7 +63,9 @@ impl Process {
     }
 
     pub fn ask(mut self, request: &Request) -> Result<(Self, Reply), Fault> {
-        let mut stream = Timed { socket: &self.socket, deadline: Instant::now() + *TIME_LIMIT };
+        let seconds = settings().build_seconds.unwrap_or(USUAL_SECONDS).min(u32::MAX.into());
+        let deadline = Instant::now() + Duration::from_secs(seconds);
+        let mut stream = Timed { socket: &self.socket, deadline };
         let error = match send(&mut stream, request).and_then(|()| receive(&mut stream)) {
             Ok(reply) => return Ok((self, reply)),
             Err(error) => error,
@@ -75,7 +74,7 @@ impl Process {
         let (kind, cause) = match error.kind() {
             TimedOut | WouldBlock => (
                 FailureKind::Limit,
-                format!("took more than {:?}, the limit set by SCORIA_BUILD_SECONDS", *TIME_LIMIT),
+                format!("took more than {seconds} s, the limit set by SCORIA_BUILD_SECONDS"),
             ),
             UnexpectedEof | BrokenPipe | ConnectionReset => {
                 (FailureKind::Bug, format!("ended without an answer{status}"))

@@ -97,6 +97,7 @@ pub struct Launch {
     pub touches_anything: bool,
 }
 
+#[derive(Clone)]
 pub struct Use {
     pub storage: Arc<dyn Storage>,
     pub bytes: std::ops::Range<u64>,

@@ -29,7 +29,7 @@ impl CallbackThread {
 }
 
 /// Starts a thread that may call the application, with the stack that C programs expect.
-pub(super) fn spawn(name: &str, body: impl FnOnce() + Send + 'static) -> Result<()> {
+pub(crate) fn spawn(name: &str, body: impl FnOnce() + Send + 'static) -> Result<()> {
     let thread = std::thread::Builder::new().name(name.into()).stack_size(8 << 20).spawn(body);
     thread.map(drop).map_err(|cause| error!(OutOfHostMemory, "cannot start a thread: {cause}"))
 }

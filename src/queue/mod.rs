@@ -16,6 +16,7 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
+pub(crate) use callbacks::spawn;
 pub use command::{BufferUses, Submission, Uses, Work};
 pub use event::{Event, Profile, Status};
 pub(crate) use timeline::Timeline;

@@ -1,3 +1,134 @@
-//! Entry points for kernels.
+//! Kernels and their arguments.
 
-pub fn install(_table: &mut opencl_sys::cl_icd::cl_icd_dispatch) {}
+mod info;
+mod launch;
+
+use std::ffi::c_void;
+use std::sync::Arc;
+
+use opencl_sys::*;
+use scoria_cl::context::Context;
+use scoria_cl::kernel::{ArgumentKind, Kernel, Value};
+use scoria_cl::{Code, Result, bail, ensure, error};
+
+use super::memory::MemoryObject;
+use super::program::ProgramObject;
+use crate::boundary::{Handle, Object, OutList, Pool, Text, entry_points};
+
+entry_points! {
+    clCreateKernel => create,
+    clCreateKernelsInProgram => create_all,
+    clCloneKernel => clone,
+    clRetainKernel => Handle::<KernelObject>::retain,
+    clReleaseKernel => Handle::<KernelObject>::release,
+    clSetKernelArg => set_argument,
+    clSetKernelArgSVMPointer => no_shared_virtual_memory,
+    clSetKernelExecInfo => no_shared_virtual_memory,
+    clGetKernelInfo => info::get_info,
+    clGetKernelArgInfo => info::get_argument_info,
+    clGetKernelWorkGroupInfo => info::get_work_group_info,
+    clGetKernelSubGroupInfo => no_sub_groups,
+    clGetKernelSubGroupInfoKHR => no_sub_groups,
+    clEnqueueNDRangeKernel => launch::enqueue_range,
+    clEnqueueTask => launch::enqueue_task,
+}
+
+pub struct KernelObject {
+    inner: Kernel,
+    program: Handle<ProgramObject>,
+}
+
+impl Object for KernelObject {
+    const NAME: &str = "kernel";
+    const INVALID: Code = Code::InvalidKernel;
+
+    fn pool() -> &'static Pool<Self> {
+        static POOL: Pool<KernelObject> = Pool::new();
+        &POOL
+    }
+
+    fn context(&self) -> Option<&Arc<Context>> {
+        Some(&self.program.context.inner)
+    }
+}
+
+impl KernelObject {
+    fn named(program: &Handle<ProgramObject>, name: &str) -> Result<Handle<Self>> {
+        Ok(Handle::new(Self {
+            inner: Kernel::new(&program.inner, name)?,
+            program: program.clone(),
+        }))
+    }
+}
+
+fn create(program: Handle<ProgramObject>, name: Text) -> Result<Handle<KernelObject>> {
+    let name = name.get().ok_or_else(|| error!(InvalidValue, "the kernel's name is null"))?;
+    KernelObject::named(&program, &name.to_string_lossy())
+}
+
+fn create_all(program: Handle<ProgramObject>, out: OutList<cl_kernel>) -> Result<()> {
+    let names = program.inner.kernel_names()?;
+    let (count, room) = (names.len(), out.room().unwrap_or(usize::MAX));
+    ensure!(count <= room, InvalidValue, "there are {count} kernels, and room for {room}");
+    let kernels = names.iter().map(|name| KernelObject::named(&program, name));
+    out.set(kernels.collect::<Result<Vec<_>>>()?.into_iter().map(Handle::publish));
+    Ok(())
+}
+
+fn clone(kernel: Handle<KernelObject>) -> Result<Handle<KernelObject>> {
+    Ok(Handle::new(KernelObject { inner: kernel.inner.clone(), program: kernel.program.clone() }))
+}
+
+fn set_argument(
+    kernel: Handle<KernelObject>,
+    index: cl_uint,
+    size: usize,
+    value: *const c_void,
+) -> Result<()> {
+    let argument = kernel.inner.argument(index)?;
+    let (name, type_name) = (&argument.name, &argument.type_name);
+    let check_size = |bytes| {
+        ensure!(
+            size == bytes,
+            InvalidArgSize,
+            "{type_name} {name} takes {bytes} bytes, not {size}"
+        );
+        Ok(())
+    };
+    // The handle that `value` points at, or null.
+    let handle = || -> Result<cl_mem> {
+        check_size(size_of::<cl_mem>())?;
+        if value.is_null() {
+            return Ok(std::ptr::null_mut());
+        }
+        // SAFETY: the value has `size` bytes.
+        Ok(unsafe { value.cast::<cl_mem>().read_unaligned() })
+    };
+    let set = |value: Value<'_>| kernel.inner.set_argument(index, value);
+    match argument.kind {
+        ArgumentKind::Value { bytes } => {
+            ensure!(!value.is_null(), InvalidArgValue, "the value of {name} is null");
+            check_size(bytes as usize)?;
+            // SAFETY: the value has `size` bytes.
+            set(Value::Bytes(unsafe { std::slice::from_raw_parts(value.cast(), size) }))
+        }
+        ArgumentKind::Local { .. } => {
+            ensure!(value.is_null(), InvalidArgValue, "local memory for {name} takes no value");
+            set(Value::Local(size as u64))
+        }
+        ArgumentKind::Buffer { .. } => match handle()? {
+            raw if raw.is_null() => set(Value::Buffer(None)),
+            raw => set(Value::Buffer(Some(&Handle::<MemoryObject>::lookup(raw)?.buffer))),
+        },
+        ArgumentKind::Image { .. } => bail!(InvalidMemObject, "{:p} is no image", handle()?),
+        ArgumentKind::Sampler => bail!(InvalidSampler, "{:p} is no sampler", handle()?),
+    }
+}
+
+fn no_shared_virtual_memory(_: Handle<KernelObject>) -> Result<()> {
+    bail!(InvalidOperation, "Scoria's devices have no shared virtual memory")
+}
+
+fn no_sub_groups(_: Handle<KernelObject>) -> Result<()> {
+    bail!(InvalidOperation, "Scoria's devices have no sub-groups")
+}

@@ -1,0 +1,142 @@
+//! The values of a kernel's arguments, and their place in the argument block.
+
+use std::sync::{Arc, Weak};
+
+use scoria_interface::{Argument, ArgumentKind, FIRST_ADDRESS, KernelInfo};
+use smallvec::{SmallVec, smallvec};
+
+use crate::context::Context;
+use crate::memory::{Buffer, BufferUse, Intent};
+use crate::queue::BufferUses;
+use crate::{Result, bail, ensure};
+
+/// Kernels cast `local char *` to wider types, so each `local` argument is aligned at least so.
+const LOCAL_ALIGNMENT: u32 = 16;
+
+/// An argument as the application gives it.
+#[derive(Clone, Copy)]
+pub enum Value<'a> {
+    Bytes(&'a [u8]),
+    Buffer(Option<&'a Arc<Buffer>>),
+    /// So many bytes of local memory.
+    Local(u64),
+}
+
+impl Value<'_> {
+    pub(super) fn check(self, argument: &Argument, context: &Arc<Context>) -> Result<()> {
+        let Argument { name, type_name, .. } = argument;
+        match (self, argument.kind) {
+            (Self::Bytes(given), ArgumentKind::Value { bytes }) => ensure!(
+                given.len() == bytes as usize,
+                InvalidArgSize,
+                "{type_name} {name} has {bytes} bytes, and {} were given",
+                given.len()
+            ),
+            (Self::Buffer(buffer), ArgumentKind::Buffer { .. }) => ensure!(
+                buffer.is_none_or(|buffer| Arc::ptr_eq(buffer.context(), context)),
+                InvalidContext,
+                "the buffer for {name} is from another context"
+            ),
+            (Self::Local(bytes), ArgumentKind::Local { .. }) => {
+                ensure!(bytes > 0, InvalidArgSize, "the local memory for {name} has no size");
+            }
+            _ => bail!(InvalidArgValue, "{type_name} {name} takes another kind of value"),
+        }
+        Ok(())
+    }
+}
+
+#[derive(Clone)]
+enum Stored {
+    Unset,
+    Bytes(SmallVec<[u8; 16]>),
+    /// OpenCL forbids a kernel to keep its arguments alive.
+    Buffer(Weak<Buffer>),
+    Null,
+    Local(u64),
+}
+
+#[derive(Clone)]
+pub(super) struct Arguments(Box<[Stored]>);
+
+/// The arguments of one launch.
+pub(super) struct Bound {
+    /// It lacks the addresses of buffers, which are known only when the launch is submitted.
+    pub block: SmallVec<[u8; 128]>,
+    pub buffers: BufferUses,
+    /// Where the block holds the address of each buffer.
+    pub address_offsets: SmallVec<[u32; 8]>,
+    pub largest_buffer: u64,
+    pub local_bytes: u64,
+}
+
+impl Arguments {
+    pub fn unset(kernel: &KernelInfo) -> Self {
+        Self(vec![Stored::Unset; kernel.arguments.len()].into())
+    }
+
+    pub fn set(&mut self, index: usize, value: Value) {
+        self.0[index] = match value {
+            Value::Bytes(bytes) => Stored::Bytes(SmallVec::from_slice(bytes)),
+            Value::Buffer(Some(buffer)) => Stored::Buffer(Arc::downgrade(buffer)),
+            Value::Buffer(None) => Stored::Null,
+            Value::Local(bytes) => Stored::Local(bytes),
+        };
+    }
+
+    /// The kernel's variables and arguments together. An argument that is not set has no size.
+    pub fn local_bytes(&self, kernel: &KernelInfo) -> u64 {
+        let mut end = kernel.local_bytes.into();
+        for (argument, value) in kernel.arguments.iter().zip(&self.0) {
+            if let ArgumentKind::Local { alignment } = argument.kind {
+                let bytes = if let Stored::Local(bytes) = value { *bytes } else { 0 };
+                place_local(&mut end, alignment, bytes);
+            }
+        }
+        end
+    }
+
+    pub fn bind(&self, kernel: &KernelInfo) -> Result<Bound> {
+        let mut bound = Bound {
+            block: smallvec![0; kernel.block_bytes as usize],
+            buffers: BufferUses::new(),
+            address_offsets: SmallVec::new(),
+            largest_buffer: 0,
+            local_bytes: kernel.local_bytes.into(),
+        };
+        for (index, (argument, value)) in kernel.arguments.iter().zip(&self.0).enumerate() {
+            let fault = |what| {
+                let (kernel, name) = (&kernel.name, &argument.name);
+                bail!(InvalidKernelArgs, "argument {index} ({name}) of {kernel} {what}")
+            };
+            match (value, argument.kind) {
+                (Stored::Bytes(bytes), _) => write(&mut bound.block, argument.offset, bytes),
+                (Stored::Buffer(buffer), ArgumentKind::Buffer { access, .. }) => {
+                    let Some(buffer) = buffer.upgrade() else { return fault("has been released") };
+                    bound.largest_buffer = bound.largest_buffer.max(buffer.size());
+                    bound.buffers.push(BufferUse::whole(buffer, Intent::Access(access)));
+                    bound.address_offsets.push(argument.offset);
+                }
+                (Stored::Null, _) => {}
+                (&Stored::Local(bytes), ArgumentKind::Local { alignment }) => {
+                    let address = place_local(&mut bound.local_bytes, alignment, bytes);
+                    write(&mut bound.block, argument.offset, &address.to_le_bytes());
+                }
+                _ => return fault("is not set"),
+            }
+        }
+        Ok(bound)
+    }
+}
+
+pub(super) fn write(block: &mut [u8], offset: u32, bytes: &[u8]) {
+    block[offset as usize..][..bytes.len()].copy_from_slice(bytes);
+}
+
+/// Adds `bytes` at the `end` of local memory, and returns their address if they are in range.
+fn place_local(end: &mut u64, alignment: u32, bytes: u64) -> u32 {
+    let start = end.checked_next_multiple_of(alignment.max(LOCAL_ALIGNMENT).into());
+    let start = start.unwrap_or(u64::MAX);
+    *end = start.saturating_add(bytes);
+    FIRST_ADDRESS.wrapping_add(start as u32)
+}

@@ -1,0 +1,103 @@
+//! From a kernel and a range to operations on a device.
+//!
+//! All that can be slow or can fail by the application's fault happens within the call. The
+//! command itself only fills in addresses.
+
+use std::sync::Arc;
+
+use smallvec::SmallVec;
+
+use super::arguments::{Bound, write};
+use super::printf::Printer;
+use super::{Kernel, OnDevice, Range};
+use crate::device::{Executable, Launch, Operation, RangePart, Use};
+use crate::queue::{BufferUses, Event, Queue, Submission, Uses};
+use crate::{Result, ensure, error};
+
+type Parts = SmallVec<[(RangePart, Arc<dyn Executable>); 1]>;
+
+impl Kernel {
+    pub fn launch(&self, queue: &Queue, range: &Range, waits: &[Arc<Event>]) -> Result<Arc<Event>> {
+        let OnDevice { executable, place, info } = self.on_device_of(queue)?;
+        let (device, limits) = (queue.device(), queue.device().info());
+        let bound = self.arguments.lock().bind(info)?;
+        let Bound { mut block, buffers, address_offsets, mut largest_buffer, local_bytes } = bound;
+        let Some(range) = range.settle(info, device)? else {
+            return queue.enqueue(waits, BufferUses::new(), |_: &mut Submission, _| Ok(()));
+        };
+        for (memory, needed, limit) in [
+            ("local", local_bytes, limits.local_bytes),
+            ("private", info.private_bytes.into(), limits.largest_private_bytes),
+        ] {
+            ensure!(
+                needed <= limit.into(),
+                OutOfResources,
+                "{} needs {needed} bytes of {memory} memory, and the device has {limit}",
+                info.name
+            );
+        }
+
+        let mut data = None;
+        if let Some(offset) = info.program_data_offset {
+            let used = data.insert(executable.data()?.clone());
+            write(&mut block, offset, &address(used).to_le_bytes());
+            largest_buffer = largest_buffer.max(used.bytes.end);
+        }
+        let data_address = data.as_ref().map_or(0, address);
+        let printer = |offset| Printer::new(executable, data_address, offset, device);
+        let printer = info.printf_offset.map(printer).transpose()?;
+        let touches_anything = info.has_untraced_pointers;
+        if touches_anything {
+            largest_buffer = u64::MAX;
+        }
+
+        let mut parts = Parts::new();
+        for part in range.parts() {
+            let variant = device.open()?.variant(info, &part, largest_buffer);
+            parts.push((part, executable.code(place, &variant)?));
+        }
+
+        queue.enqueue(waits, buffers, move |submission: &mut Submission, mut uses: Uses| {
+            for (used, &offset) in uses.iter().zip(&address_offsets) {
+                write(&mut block, offset, &address(used).to_le_bytes());
+            }
+            uses.extend(data);
+            let mut output = None;
+            if let Some(printer) = printer {
+                let buffer = printer.open(submission)?;
+                write(&mut block, printer.offset, &address(&buffer).to_le_bytes());
+                output = Some((printer, buffer.storage.clone()));
+                uses.push(buffer);
+            }
+
+            let local_bytes = local_bytes as u32;
+            let launch = |(part, executable), block, uses| {
+                let launch =
+                    Launch { executable, range, part, block, local_bytes, uses, touches_anything };
+                Operation::Launch(launch)
+            };
+            let last = parts.pop().expect("a range has a part");
+            for part in parts {
+                submission.submit(launch(part, block.clone(), uses.clone()))?;
+            }
+            submission.submit(launch(last, block, uses))?;
+            output.map_or(Ok(()), |(printer, buffer)| printer.close(buffer, submission))
+        })
+    }
+
+    fn on_device_of(&self, queue: &Queue) -> Result<OnDevice<'_>> {
+        ensure!(
+            Arc::ptr_eq(queue.context(), &self.context),
+            InvalidContext,
+            "the kernel and the queue belong to different contexts"
+        );
+        self.find(queue.device_index()).ok_or_else(|| {
+            let (kernel, device) = (&self.info().name, &queue.device().info().name);
+            error!(InvalidProgramExecutable, "{kernel} is not built for {device}")
+        })
+    }
+}
+
+fn address(used: &Use) -> u64 {
+    used.storage.address() + used.bytes.start
+}

@@ -7,7 +7,7 @@ pub use llvm_sys::{LLVMAtomicOrdering as AtomicOrdering, LLVMAtomicRMWBinOp as A
 use llvm_sys::{LLVMFastMathAllowContract, LLVMFastMathAllowReassoc, LLVMFastMathApproxFunc};
 
 use super::value::Class;
-use super::{IntPredicate, Opcode, RealPredicate, Type, TypeKind, Value, ValueKind, borrow_bytes};
+use super::{IntPredicate, Opcode, RealPredicate, Type, TypeKind, Value, ValueKind};
 
 const ACCESSES: &[Class] =
     &[LLVMIsALoadInst, LLVMIsAStoreInst, LLVMIsAAtomicRMWInst, LLVMIsAAtomicCmpXchgInst];
@@ -22,7 +22,7 @@ impl Type<'_> {
     }
 }
 
-/// Constants and metadata.
+/// Constants.
 impl<'c> Value<'c> {
     /// All bits are zero, or free to be.
     pub fn is_zero_or_undefined(self) -> bool {
@@ -73,35 +73,6 @@ impl<'c> Value<'c> {
     pub fn aliasee(self) -> Option<Self> {
         // SAFETY: the value is an alias.
         self.is_a(LLVMIsAGlobalAlias).then(|| Self::new(unsafe { LLVMAliasGetAliasee(self.raw) }))
-    }
-
-    /// The operands of the metadata that a function has under `name`.
-    pub fn metadata(self, name: &str) -> Vec<Self> {
-        let (function, mut count) = (self.expect(&[LLVMIsAFunction]), 0);
-        // SAFETY: the class is checked, indices are below their counts, the list of operands has
-        // room for them all, and the entries are freed after their last use.
-        unsafe {
-            let context = LLVMGetValueContext(function);
-            let kind = LLVMGetMDKindIDInContext(context, name.as_ptr().cast(), name.len() as u32);
-            let entries = LLVMGlobalCopyAllMetadata(function, &mut count);
-            let node = (0..count as u32)
-                .find(|&index| LLVMValueMetadataEntriesGetKind(entries, index) == kind)
-                .map(|index| LLVMValueMetadataEntriesGetMetadata(entries, index));
-            LLVMDisposeValueMetadataEntries(entries);
-            let Some(node) = node else { return Vec::new() };
-            let node = LLVMMetadataAsValue(context, node);
-            let mut operands = vec![std::ptr::null_mut(); LLVMGetMDNodeNumOperands(node) as usize];
-            LLVMGetMDNodeOperands(node, operands.as_mut_ptr());
-            operands.into_iter().filter_map(Self::wrap).collect()
-        }
-    }
-
-    /// The text of a metadata string. It is empty for any other value.
-    pub fn metadata_text(self) -> String {
-        let mut length = 0;
-        // SAFETY: LLVM gives null for other values, and the text is copied at once.
-        let text = unsafe { borrow_bytes(LLVMGetMDString(self.raw, &mut length), length as usize) };
-        String::from_utf8_lossy(text).into_owned()
     }
 }
 
@@ -185,20 +156,8 @@ impl<'c> Value<'c> {
         }
     }
 
-    /// The value of a `switch` for each of its successors but the first, which is the default.
-    pub fn case_values(self) -> impl Iterator<Item = Self> {
-        let raw = self.expect(&[LLVMIsASwitchInst]);
-        // SAFETY: the class is checked, and the indices are those of cases.
-        unsafe {
-            (1..LLVMGetNumSuccessors(raw)).map(move |i| Self::new(LLVMGetSwitchCaseValue(raw, i)))
-        }
-    }
-
-    /// What a conditional branch or a `switch` tests.
+    /// What a conditional branch tests.
     pub fn condition(self) -> Self {
-        if self.is_a(LLVMIsASwitchInst) {
-            return self.operand(0);
-        }
         assert_eq!(self.block().successors().len(), 2);
         // SAFETY: the value is a branch with two successors.
         Self::new(unsafe { LLVMGetCondition(self.expect(&[LLVMIsABranchInst])) })

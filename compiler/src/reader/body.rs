@@ -1,16 +1,13 @@
 //! The walk over a function's blocks, and its control flow.
 
 use std::collections::{HashMap, HashSet};
+use std::hash::Hash;
 
-use scoria_ir::{BlockId, Builder, Edge, Function, Predicate, Terminator, Value, Values};
+use scoria_ir::{BlockId, Builder, Edge, Function, Terminator, Value, Values};
 
-use super::integer::Int;
 use super::kernel::Kernel;
 use super::{Result, shape, unsupported};
 use crate::llvm::{self, Opcode};
-
-/// A switch with more cases than this is halved first.
-const LINEAR_CASES: usize = 4;
 
 pub struct Body<'a, 'k, 'c> {
     pub kernel: &'a mut Kernel<'k, 'c>,
@@ -32,30 +29,34 @@ pub fn read<'c>(kernel: &mut Kernel<'_, 'c>, source: llvm::Value<'c>) -> Result<
     for (parameter, index) in source.parameters().zip(0..) {
         let parts = match source == body.kernel.source {
             true => body.kernel_parameter(parameter, index)?,
-            false => body.parameter(source, parameter, index)?,
+            false => body.add_params(body.b.block, parameter.ty())?,
         };
         body.values.insert(parameter, parts);
     }
-    let order = reverse_post_order(source);
+    let entry = source.blocks().next().expect("the function has a body");
+    let mut order = post_order(entry, llvm::Block::successors);
+    // Each block now comes after those that dominate it.
+    order.reverse();
     order.iter().try_for_each(|&block| body.declare(block))?;
-    body.b.terminate(Terminator::Jump(Edge::to(body.blocks[&order[0]])));
+    body.b.terminate(Terminator::Jump(Edge::to(body.blocks[&entry])));
     order.iter().try_for_each(|&block| body.block(block))?;
     Ok(function)
 }
 
-/// The reachable blocks, each after those that dominate it.
-fn reverse_post_order(function: llvm::Value) -> Vec<llvm::Block> {
-    let (mut order, mut seen) = (Vec::new(), HashSet::new());
-    let mut stack: Vec<_> = function.blocks().take(1).map(|entry| (entry, false)).collect();
-    while let Some((block, is_finished)) = stack.pop() {
+/// The nodes that `root` reaches, each after those that it leads to, cycles aside.
+pub fn post_order<T: Copy + Eq + Hash, I: Iterator<Item = T>>(
+    root: T,
+    next: impl Fn(T) -> I,
+) -> Vec<T> {
+    let (mut order, mut seen, mut stack) = (Vec::new(), HashSet::new(), vec![(root, false)]);
+    while let Some((node, is_finished)) = stack.pop() {
         if is_finished {
-            order.push(block);
-        } else if seen.insert(block) {
-            stack.push((block, true));
-            stack.extend(block.successors().map(|next| (next, false)));
+            order.push(node);
+        } else if seen.insert(node) {
+            stack.push((node, true));
+            stack.extend(next(node).map(|next| (next, false)));
         }
     }
-    order.reverse();
     order
 }
 
@@ -93,7 +94,7 @@ impl<'c> Body<'_, '_, 'c> {
     }
 
     /// Adds the parts of a value of this type to a block's parameters.
-    pub fn add_params(&mut self, block: BlockId, ty: llvm::Type) -> Result<Values> {
+    fn add_params(&mut self, block: BlockId, ty: llvm::Type) -> Result<Values> {
         Ok(shape::types(ty)?.into_iter().map(|ty| self.b.function.add_param(block, ty)).collect())
     }
 
@@ -132,7 +133,6 @@ impl<'c> Body<'_, '_, 'c> {
             (Some(Opcode::LLVMBr), [yes, no]) => {
                 Terminator::Branch(self.scalar(last.condition())?, [yes.clone(), no.clone()])
             }
-            (Some(Opcode::LLVMSwitch), _) => return self.switch(last, edges),
             _ => return unsupported(last),
         };
         self.b.terminate(terminator);
@@ -167,51 +167,5 @@ impl<'c> Body<'_, '_, 'c> {
             ) => self.cast(value),
             _ => self.arithmetic(value),
         }
-    }
-
-    fn integer(&mut self, value: llvm::Value<'c>) -> Result<Int> {
-        let Some(bits) = value.ty().int_bits() else { return unsupported(value) };
-        let parts = self.parts(value)?;
-        Ok(Int::from_parts(&mut self.b, bits, &parts))
-    }
-
-    fn switch(&mut self, switch: llvm::Value<'c>, mut edges: Vec<Edge>) -> Result<()> {
-        let mut default = edges.remove(0);
-        let mut cases: Vec<_> = switch.case_values().zip(edges).collect();
-        cases.sort_by_cached_key(|(value, _)| {
-            value.constant_words().into_iter().flatten().rev().collect::<Vec<_>>()
-        });
-        // A way out that nothing takes would still keep work-items from meeting after the switch.
-        let first = switch.block().successors().next().and_then(|to| to.instructions().next());
-        if first.and_then(llvm::Value::opcode) == Some(Opcode::LLVMUnreachable)
-            && let Some((_, last)) = cases.pop()
-        {
-            default = last;
-        }
-        let x = self.integer(switch.condition())?;
-        self.search(&x, &cases, &default)
-    }
-
-    fn search(&mut self, x: &Int, cases: &[(llvm::Value<'c>, Edge)], default: &Edge) -> Result<()> {
-        if cases.len() > LINEAR_CASES {
-            let (low, high) = cases.split_at(cases.len() / 2);
-            let pivot = self.integer(high[0].0)?;
-            let is_low = x.compare(&mut self.b, Predicate::ULt, &pivot);
-            let sides = [self.b.function.new_block(), self.b.function.new_block()];
-            self.b.terminate(Terminator::Branch(is_low, sides.map(Edge::to)));
-            return sides.into_iter().zip([low, high]).try_for_each(|(block, cases)| {
-                self.b.block = block;
-                self.search(x, cases, default)
-            });
-        }
-        for (value, edge) in cases {
-            let value = self.integer(*value)?;
-            let matches = x.compare(&mut self.b, Predicate::Eq, &value);
-            let next = self.b.function.new_block();
-            self.b.terminate(Terminator::Branch(matches, [edge.clone(), Edge::to(next)]));
-            self.b.block = next;
-        }
-        self.b.terminate(Terminator::Jump(default.clone()));
-        Ok(())
     }
 }

@@ -1,24 +1,14 @@
 //! Calls: of functions, of the primitives in `shaders/primitives.h`, and of LLVM's intrinsics.
 
 use scoria_interface::{Failure, FailureKind};
-use scoria_ir::{
-    BinaryOp, CastOp, Fence, Flags, MemoryAccess, Op, Query, Scope, Space, Type, UnaryOp, Values,
-};
+use scoria_ir::{BinaryOp, CastOp, Fence, Flags, Op, Query, Scope, Space, Type, UnaryOp, Values};
 
 use super::body::Body;
 use super::casts::change_space;
 use super::integer::Int;
-use super::memory::Place;
 use super::transfers::{Source, transfer};
 use super::{Result, float_intrinsics, integer_intrinsics, shape, unsupported};
 use crate::llvm::{self, AttributePlace, TypeKind};
-
-/// The function that a call names, through any aliases.
-pub fn callee(call: llvm::Value) -> Option<llvm::Value> {
-    let named = call.operands().last().filter(|_| call.opcode() == Some(llvm::Opcode::LLVMCall));
-    let last = std::iter::successors(named, |name| name.aliasee()).last();
-    last.filter(|callee| callee.kind() == llvm::ValueKind::LLVMFunctionValueKind)
-}
 
 /// The alignment that a function or a call promises for a pointer parameter.
 pub fn alignment(of: llvm::Value, index: u32) -> u32 {
@@ -74,38 +64,14 @@ fn intrinsic_name(name: &str) -> String {
 }
 
 impl<'c> Body<'_, '_, 'c> {
-    /// A parameter of any function but the kernel. The callee copies what it gets by value.
-    pub fn parameter(
-        &mut self,
-        function: llvm::Value<'c>,
-        parameter: llvm::Value<'c>,
-        index: u32,
-    ) -> Result<Values> {
-        let parts = self.add_params(self.b.function.entry(), parameter.ty())?;
-        let Some(ty) = by_value_type(function, index) else { return Ok(parts) };
-        let (bytes, alignment) = (self.kernel.layout.size_of(ty), alignment(function, index));
-        let object = self.kernel.objects.add(Space::Private, bytes, alignment);
-        let [to, from] = [self.object_address(object, Space::Private), parts[0]]
-            .map(|pointer| Place { pointer, access: MemoryAccess::aligned(alignment) });
-        let length = self.b.constant(Type::I64, bytes);
-        transfer(&mut self.b, to, Source::Copy(from), length);
-        Ok([to.pointer][..].into())
-    }
-
     pub fn call(&mut self, call: llvm::Value<'c>) -> Result<Values> {
-        let Some(callee) = callee(call) else { return unsupported(call) };
+        let Some(callee) = call.callee() else { return unsupported(call) };
         if callee.is_intrinsic() {
             return self.intrinsic(call, &intrinsic_name(&callee.name()));
         }
         let (args, types) = (self.all_parts(call.arguments())?, shape::types(call.ty())?);
         let name = callee.name();
-        if let Some((id, function)) = self.kernel.function(callee) {
-            if self.b.function.types(&args) != function.types(function.params())
-                || types != function.results
-            {
-                let log = format!("a call of '{name}' does not match its definition");
-                return Err(Failure::new(FailureKind::Program, log));
-            }
+        if let Some(&id) = self.kernel.function_ids.get(&callee) {
             return Ok(self.b.inst(Op::Call(id), Flags::default(), &args, &types));
         }
         if let Some(op) = primitive(&name) {

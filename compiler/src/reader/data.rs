@@ -68,11 +68,11 @@ impl<'c> Data<'c> {
             return Ok(());
         }
         let ty = constant.ty();
-        if ty.lanes().is_some() || constant.constant_element(0).is_some() {
-            let members = shape::members(self.layout, ty).unwrap_or_else(|| {
-                let step = self.layout.size_of(ty.element());
-                (0..shape::lanes(ty) as u64).map(|lane| (ty.element(), lane * step)).collect()
-            });
+        let lanes = || {
+            let (lanes, step) = (0..u64::from(ty.lanes()?), self.layout.size_of(ty.element()));
+            Some(lanes.map(|lane| (ty.element(), lane * step)).collect())
+        };
+        if let Some(members) = shape::members(self.layout, ty).or_else(lanes) {
             for ((_, place), index) in members.into_iter().zip(0..) {
                 let Some(member) = constant.constant_element(index) else {
                     return unsupported(constant);

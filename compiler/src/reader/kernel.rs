@@ -1,13 +1,13 @@
 //! One kernel, from its LLVM function to its description.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use cranelift_entity::PrimaryMap;
 use scoria_interface::{ArgumentKind, Failure, FailureKind, KernelInfo};
 use scoria_ir::analysis::Cfg;
 use scoria_ir::{Function, FunctionId, Module, ObjectId, Op, Query, Space, Values, passes};
 
-use super::body::{self, Body};
+use super::body::{self, Body, post_order};
 use super::data::Data;
 use super::memory::Leaf;
 use super::objects::Objects;
@@ -22,7 +22,7 @@ pub struct Kernel<'k, 'c> {
     data: &'k mut Data<'c>,
     info: KernelInfo,
     functions: PrimaryMap<FunctionId, Function>,
-    function_ids: HashMap<llvm::Value<'c>, FunctionId>,
+    pub function_ids: HashMap<llvm::Value<'c>, FunctionId>,
     local_variables: HashMap<llvm::Value<'c>, ObjectId>,
     structs: HashMap<ObjectId, by_value::Struct>,
     /// The kernel names program-scope data that is not constant.
@@ -46,7 +46,7 @@ pub fn read<'c>(
         structs: HashMap::new(),
         has_variables: false,
     };
-    for function in callees_first(source)? {
+    for function in callees_first(source) {
         let body = body::read(&mut kernel, function)?;
         kernel.function_ids.insert(function, kernel.functions.push(body));
     }
@@ -81,24 +81,10 @@ pub fn read<'c>(
 }
 
 /// The defined functions that `kernel` reaches, each after those that it calls.
-fn callees_first(kernel: llvm::Value) -> Result<Vec<llvm::Value>> {
-    let (mut order, mut seen, mut open) = (Vec::new(), HashSet::new(), HashSet::new());
-    let mut stack = vec![(kernel, false)];
-    while let Some((function, is_finished)) = stack.pop() {
-        if is_finished {
-            open.remove(&function);
-            order.push(function);
-        } else if seen.insert(function) {
-            open.insert(function);
-            stack.push((function, true));
-            let callees = function.instructions().filter_map(calls::callee);
-            stack.extend(callees.filter(|f| !f.is_declaration()).map(|callee| (callee, false)));
-        } else if open.contains(&function) {
-            let log = format!("'{}' calls itself, and OpenCL C has no recursion", function.name());
-            return Err(Failure::new(FailureKind::Program, log));
-        }
-    }
-    Ok(order)
+fn callees_first(kernel: llvm::Value) -> Vec<llvm::Value> {
+    post_order(kernel, |function| {
+        function.instructions().filter_map(llvm::Value::callee).filter(|f| !f.is_declaration())
+    })
 }
 
 fn summarize(module: &Module, info: &mut KernelInfo) {
@@ -132,11 +118,6 @@ fn summarize(module: &Module, info: &mut KernelInfo) {
 }
 
 impl<'c> Kernel<'_, 'c> {
-    /// A function that has been read.
-    pub fn function(&self, source: llvm::Value<'c>) -> Option<(FunctionId, &Function)> {
-        self.function_ids.get(&source).map(|&id| (id, &self.functions[id]))
-    }
-
     pub fn local_variable(&mut self, variable: llvm::Value<'c>) -> ObjectId {
         *self.local_variables.entry(variable).or_insert_with(|| {
             let ty = variable.value_type();

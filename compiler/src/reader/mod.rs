@@ -1,5 +1,8 @@
 //! Reads optimised LLVM IR into kernel IR.
 //!
+//! The module comes from [`crate::optimize`], which leaves no recursion and no `switch`, and no
+//! barrier or by-value struct outside a kernel.
+//!
 //! Each kernel becomes a module of its own, with the functions and variables that it reaches. An
 //! LLVM value becomes a list of scalars, its *parts*, as [`shape`] lays down. [`body`] walks a
 //! function and hands each instruction to the file for its kind. [`kernel`] then runs the passes

@@ -16,30 +16,26 @@ const LEAST_LOCAL_ALIGNMENT: u32 = 16;
 
 /// Fills in all that does not depend on the kernel's body.
 pub fn describe(kernel: llvm::Value, layout: llvm::DataLayout) -> Result<KernelInfo> {
-    let sizes = |name| {
-        let sizes =
-            kernel.metadata(name).into_iter().filter_map(|size| Some(size.as_int()? as u32));
-        <[u32; 3]>::try_from(sizes.collect::<Vec<_>>()).ok()
-    };
-    let size_attributes = ["reqd_work_group_size", "work_group_size_hint"]
-        .map(|name| sizes(name).map(|[x, y, z]| format!("{name}({x},{y},{z})")));
-    let attributes: Vec<_> =
-        size_attributes.into_iter().flatten().chain(type_hint(kernel)).collect();
-    let uniform = kernel.attribute(AttributePlace::Function, "uniform-work-group-size");
+    let list = |name: &str| kernel.attached(name).map(llvm::Metadata::items).unwrap_or_default();
+    let attribute = |name| kernel.attribute(AttributePlace::Function, name)?.text();
+    let sizes = list("reqd_work_group_size").into_iter();
+    let sizes: Vec<_> =
+        sizes.filter_map(|size| Some(size.as_constant()?.as_int()? as u32)).collect();
     let mut info = KernelInfo {
         name: kernel.name(),
-        required_group_size: sizes("reqd_work_group_size"),
-        attributes: attributes.join(" "),
-        uniform_groups: uniform.and_then(llvm::Attribute::text) == Some(b"true"),
+        required_group_size: sizes.try_into().ok(),
+        attributes: String::from_utf8_lossy(attribute("scoria-attributes").unwrap_or_default())
+            .into(),
+        uniform_groups: attribute("uniform-work-group-size") == Some(b"true"),
         ..KernelInfo::default()
     };
 
     let [names, types, base_types, qualifiers, accesses] =
         ["name", "type", "base_type", "type_qual", "access_qual"]
-            .map(|list| kernel.metadata(&format!("kernel_arg_{list}")));
+            .map(|name| list(&format!("kernel_arg_{name}")));
     for (parameter, index) in kernel.parameters().zip(0u32..) {
-        let text = |list: &[llvm::Value]| {
-            list.get(index as usize).map(|entry| entry.metadata_text()).unwrap_or_default()
+        let text = |list: &[llvm::Metadata]| {
+            list.get(index as usize).and_then(|entry| entry.as_text()).unwrap_or_default()
         };
         let ty = by_value_type(kernel, index).unwrap_or(parameter.ty());
         let base_type = text(&base_types);
@@ -103,22 +99,4 @@ fn image_shape(type_name: &str) -> Option<ImageShape> {
         "image3d_t" => ImageShape::Volume,
         _ => return None,
     })
-}
-
-fn type_hint(kernel: llvm::Value) -> Option<String> {
-    let [sample, signed] = kernel.metadata("vec_type_hint")[..] else { return None };
-    let element = sample.ty().scalar();
-    let name = match (element.int_bits(), element.float_bits()) {
-        (Some(8), _) => "char",
-        (Some(16), _) => "short",
-        (Some(32), _) => "int",
-        (Some(64), _) => "long",
-        (_, Some(16)) => "half",
-        (_, Some(32)) => "float",
-        (_, Some(64)) => "double",
-        _ => return None,
-    };
-    let sign = if element.int_bits().is_some() && signed.as_int() == Some(0) { "u" } else { "" };
-    let lanes = sample.ty().lanes().map(|lanes| lanes.to_string()).unwrap_or_default();
-    Some(format!("vec_type_hint({sign}{name}{lanes})"))
 }

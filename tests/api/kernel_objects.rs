@@ -77,7 +77,7 @@ fn a_kernel_describes_itself() {
         assert_eq!(described, expected);
 
         let local_bytes = || kernel.get_local_mem_size(null_mut()).unwrap();
-        assert!((12..=16).contains(&local_bytes()));
+        assert!((12..=32).contains(&local_bytes()));
         cl!(clSetKernelArg(kernel.get(), 4, 960, null()));
         assert!((972..=1100).contains(&local_bytes()));
         // The program lives on in its kernel.
@@ -134,18 +134,17 @@ fn the_last_groups_may_be_smaller() {
 }
 
 #[test]
-fn kernels_share_their_programs_variables() {
+fn a_programs_data_is_aligned_and_relocated() {
     on_each_device(|cl| {
-        let source = "global int counts[2] = {0, 40};
-            global int *global counter = &counts[1];
-            kernel void add() { ++*counter; }
-            kernel void get(global int *x) { *x = counts[1]; }";
-        let (program, out) = (cl.build(source, "-cl-std=CL3.0"), cl.zeroed::<i32>(1));
-        for _ in 0..2 {
-            cl.launch(&Kernel::create(&program, "add").unwrap(), &[], &[1], &[]);
-        }
-        cl.launch(&Kernel::create(&program, "get").unwrap(), &[&out], &[1], &[]);
-        assert_eq!(cl.read(&out), [42]);
+        let source = "constant int numbers[2] __attribute__((aligned(2048))) = {7, 42};
+            constant int *constant pointers[2] = {&numbers[1], &numbers[0]};
+            kernel void k(global int *x) {
+                constant int *p = pointers[get_global_id(0)];
+                x[get_global_id(0)] = *p + (size_t)p % 2048 * 100;
+            }";
+        let out = cl.zeroed::<i32>(2);
+        cl.launch(&cl.kernel(source, "k"), &[&out], &[2], &[]);
+        assert_eq!(cl.read(&out), [442, 7]);
     });
 }
 

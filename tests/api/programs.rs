@@ -67,7 +67,7 @@ fn a_syntax_error_names_its_line_and_column() {
         let (code, log) = cl.try_build("kernel void k() {\n  int x = ;\n}", "").unwrap_err();
         assert_eq!(code, CL_BUILD_PROGRAM_FAILURE);
         assert!(log.contains(":2:11: error: expected expression"), "{log}");
-        let (code, log) = cl.try_build("", "-cl-no-such-option").unwrap_err();
+        let (code, log) = cl.try_build(STORE, "-cl-no-such-option").unwrap_err();
         assert_eq!(code, CL_INVALID_BUILD_OPTIONS);
         assert!(log.contains("-cl-no-such-option"), "{log}");
     });

@@ -24,17 +24,21 @@ pub fn build(request: &BuildRequest) -> Result<Built, Failure> {
 pub fn load<'c>(context: &'c Context, request: &BuildRequest) -> Result<Compiled<'c>, Failure> {
     let options =
         Options::parse(&request.options, matches!(request.input, BuildInput::Bitcode(_)))?;
-    match &request.input {
+    let compiled = match &request.input {
         BuildInput::Source { text, headers } => {
             let source = Source { text, headers, working_directory: &request.working_directory };
-            clang::compile(context, source, &options, &request.target)
+            clang::compile(context, source, &options, &request.target)?
         }
         BuildInput::Bitcode(parts) => {
             let module = link(context, parts)
                 .map_err(|why| Failure::new(FailureKind::Program, format!("error: {why}")))?;
-            Ok(Compiled { module, log: String::new(), files: Vec::new(), repeatable: true })
+            Compiled { module, log: String::new(), files: Vec::new(), repeatable: true }
         }
+    };
+    if request.executable {
+        optimize::prune(&compiled.module)?;
     }
+    Ok(compiled)
 }
 
 fn link<'c>(context: &'c Context, parts: &[Bytes]) -> Result<Module<'c>, String> {

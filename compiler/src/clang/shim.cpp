@@ -1,10 +1,13 @@
 // Runs clang's front end, which has no C interface that yields LLVM IR. Every file comes from the
 // caller, and nothing is written.
 
+#include "clang/AST/Attr.h"
+#include "clang/AST/DeclGroup.h"
 #include "clang/Basic/DiagnosticOptions.h"
 #include "clang/CodeGen/ModuleBuilder.h"
 #include "clang/Frontend/CompilerInstance.h"
 #include "clang/Frontend/FrontendAction.h"
+#include "clang/Frontend/MultiplexConsumer.h"
 #include "clang/Frontend/TextDiagnosticPrinter.h"
 #include "llvm/IR/LLVMContext.h"
 #include "llvm/IR/Module.h"
@@ -32,7 +35,8 @@ class OpenFile : public vfs::File {
 
 public:
   OpenFile(const Twine &path, HostFile file)
-      : facts(path, {1, file.identity}, {}, 0, 0, file.length, sys::fs::file_type::regular_file, sys::fs::all_read),
+      : facts(path, {1, file.identity}, {}, 0, 0, file.length, sys::fs::file_type::regular_file,
+              sys::fs::all_read),
         text(file.start, file.length) {}
   ErrorOr<vfs::Status> status() override { return facts; }
   ErrorOr<std::unique_ptr<MemoryBuffer>> getBuffer(const Twine &, int64_t, bool, bool) override {
@@ -56,22 +60,35 @@ public:
   // Clang opens files and asks only about folders. As every folder exists, the host hears of every
   // file that clang looks for.
   ErrorOr<vfs::Status> status(const Twine &path) override {
-    return vfs::Status(path, {2, hash_value(path.str())}, {}, 0, 0, 0, sys::fs::file_type::directory_file,
-                       sys::fs::all_read);
+    return vfs::Status(path, {2, hash_value(path.str())}, {}, 0, 0, 0,
+                       sys::fs::file_type::directory_file, sys::fs::all_read);
   }
   vfs::directory_iterator dir_begin(const Twine &, std::error_code &) override { return {}; }
   std::error_code setCurrentWorkingDirectory(const Twine &) override { return {}; }
   ErrorOr<std::string> getCurrentWorkingDirectory() const override { return std::string("."); }
 };
 
+// Clang gives no body to a plain `inline` function that is also `noinline`.
+class DropNoInline : public clang::ASTConsumer {
+  bool HandleTopLevelDecl(clang::DeclGroupRef group) override {
+    for (clang::Decl *declaration : group)
+      declaration->dropAttr<clang::NoInlineAttr>();
+    return true;
+  }
+};
+
 class EmitModule : public clang::ASTFrontendAction {
   LLVMContext &context;
   clang::CodeGenerator *generator = nullptr;
 
-  std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance &compiler, StringRef) override {
+  std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance &compiler,
+                                                        StringRef) override {
     auto consumer = clang::CreateLLVMCodeGen(compiler, "program", context);
     generator = consumer.get();
-    return consumer;
+    std::vector<std::unique_ptr<clang::ASTConsumer>> consumers;
+    consumers.push_back(std::make_unique<DropNoInline>());
+    consumers.push_back(std::move(consumer));
+    return std::make_unique<clang::MultiplexConsumer>(std::move(consumers));
   }
   void EndSourceFileAction() override { module = generator->ReleaseModule(); }
 
@@ -80,11 +97,12 @@ public:
   explicit EmitModule(LLVMContext &context) : context(context) {}
 };
 
-std::unique_ptr<Module> compile(LLVMContext &context, ArrayRef<const char *> arguments, const Host &host,
-                                raw_ostream &log) {
+std::unique_ptr<Module> compile(LLVMContext &context, ArrayRef<const char *> arguments,
+                                const Host &host, raw_ostream &log) {
   clang::CompilerInstance compiler;
   clang::DiagnosticOptions plain;
-  clang::DiagnosticsEngine early(clang::DiagnosticIDs::create(), plain, new clang::TextDiagnosticPrinter(log, plain));
+  clang::DiagnosticsEngine early(clang::DiagnosticIDs::create(), plain,
+                                 new clang::TextDiagnosticPrinter(log, plain));
   if (!clang::CompilerInvocation::CreateFromArgs(compiler.getInvocation(), arguments, early))
     return nullptr;
   compiler.setVirtualFileSystem(makeIntrusiveRefCnt<HostFiles>(host));
@@ -97,8 +115,8 @@ std::unique_ptr<Module> compile(LLVMContext &context, ArrayRef<const char *> arg
 } // namespace
 
 // Takes the arguments of `clang -cc1`. Gives null if the source has errors.
-extern "C" LLVMModuleRef scoria_clang(LLVMContextRef context, const char *const *arguments, size_t count,
-                                      const Host *host) {
+extern "C" LLVMModuleRef scoria_clang(LLVMContextRef context, const char *const *arguments,
+                                      size_t count, const Host *host) {
   std::string text;
   raw_string_ostream log(text);
   auto module = compile(*unwrap(context), {arguments, count}, *host, log);

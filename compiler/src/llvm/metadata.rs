@@ -1,4 +1,4 @@
-//! Metadata on modules, functions and instructions.
+//! Metadata on modules and instructions.
 
 use std::ptr;
 
@@ -6,7 +6,7 @@ use llvm_sys::core::*;
 use llvm_sys::debuginfo::{LLVMMetadataReplaceAllUsesWith, LLVMTemporaryMDNode};
 use llvm_sys::prelude::*;
 
-use super::{Context, Module, Value, borrow_bytes, c_string};
+use super::{Context, Module, Value, c_string};
 
 /// A node, a string or a constant.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -65,50 +65,27 @@ impl<'c> Metadata<'c> {
             items.into_iter().filter_map(Value::wrap).map(Self).collect()
         }
     }
-
-    pub fn as_text(self) -> Option<String> {
-        let mut length = 0;
-        // SAFETY: the value is live, and LLVM answers null unless it is a string.
-        let start = unsafe { LLVMGetMDString(self.0.raw, &mut length) };
-        // SAFETY: the string lives as long as the context.
-        (!start.is_null()).then(|| {
-            String::from_utf8_lossy(unsafe { borrow_bytes(start, length as usize) }).into()
-        })
-    }
-
-    pub fn as_constant(self) -> Option<Value<'c>> {
-        self.0.is_constant().then_some(self.0)
-    }
 }
 
 impl<'c> Value<'c> {
-    fn context_and_kind(self, name: &str) -> (LLVMContextRef, u32) {
+    fn metadata_kind(self, name: &str) -> u32 {
         // SAFETY: the value is live, and the name comes with its length.
         unsafe {
-            let context = LLVMGetValueContext(self.raw);
-            (context, LLVMGetMDKindIDInContext(context, name.as_ptr().cast(), name.len() as u32))
+            LLVMGetMDKindIDInContext(
+                LLVMGetValueContext(self.raw),
+                name.as_ptr().cast(),
+                name.len() as u32,
+            )
         }
     }
 
-    /// The node of this name on an instruction or a function.
+    /// The node of this name on an instruction.
     pub fn attached(self, name: &str) -> Option<Metadata<'c>> {
-        let (context, kind) = self.context_and_kind(name);
-        if self.is_a(LLVMIsAInstruction) {
-            // SAFETY: the value is an instruction.
-            return Value::wrap(unsafe { LLVMGetMetadata(self.raw, kind) }).map(Metadata);
-        }
-        let mut count = 0;
-        // SAFETY: the class is checked, the indices are below the count, and the list is freed last.
-        unsafe {
-            let entries = LLVMGlobalCopyAllMetadata(self.expect(&[LLVMIsAFunction]), &mut count);
-            let index = (0..count as u32)
-                .find(|&index| LLVMValueMetadataEntriesGetKind(entries, index) == kind);
-            let node = index.map(|index| {
-                Metadata::new(context, LLVMValueMetadataEntriesGetMetadata(entries, index))
-            });
-            LLVMDisposeValueMetadataEntries(entries);
-            node
-        }
+        // SAFETY: the class is checked.
+        Value::wrap(unsafe {
+            LLVMGetMetadata(self.expect(&[LLVMIsAInstruction]), self.metadata_kind(name))
+        })
+        .map(Metadata)
     }
 
     /// Sets or removes a node on an instruction.
@@ -116,7 +93,7 @@ impl<'c> Value<'c> {
         let node = node.map_or(ptr::null_mut(), |node| node.0.expect(&[LLVMIsAMDNode]));
         // SAFETY: the classes are checked.
         unsafe {
-            LLVMSetMetadata(self.expect(&[LLVMIsAInstruction]), self.context_and_kind(name).1, node)
+            LLVMSetMetadata(self.expect(&[LLVMIsAInstruction]), self.metadata_kind(name), node)
         }
     }
 }

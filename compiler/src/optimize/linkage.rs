@@ -1,10 +1,10 @@
-//! Makes the module a whole program, and checks that it is one.
+//! Makes the module a whole program.
 
 use llvm_sys::LLVMCallConv;
 use scoria_interface::Failure;
 
 use super::{GLOBAL_SPACE, definitions, program_error};
-use crate::llvm::{Linkage, Module, Opcode, Value};
+use crate::llvm::{Linkage, Module, Value};
 
 /// Clang moves the body of a kernel to a function with this prefix, which other kernels may call.
 const KERNEL_BODY_PREFIX: &str = "__clang_ocl_kern_imp_";
@@ -46,28 +46,6 @@ pub fn match_calls(module: &Module) -> Result<(), Failure> {
         }
     }
     Ok(())
-}
-
-pub fn check_all_defined(module: &Module) -> Result<(), Failure> {
-    let is_primitive =
-        |function: &Value| function.is_intrinsic() || function.name().starts_with("__scoria_");
-    let mut symbols =
-        module.functions().filter(|function| !is_primitive(function)).chain(module.globals());
-    if let Some(symbol) = symbols.find(|symbol| symbol.is_declaration() && symbol.is_used()) {
-        let (name, full_name) = (source_name(symbol), symbol.name());
-        let overload =
-            if full_name.starts_with("_Z") { format!(" ({full_name})") } else { String::new() };
-        return Err(program_error(format!("'{name}'{overload} is used but never defined")));
-    }
-    let is_indirect =
-        |call: Value| call.opcode() == Some(Opcode::LLVMCall) && call.callee().is_none();
-    match definitions(module).find(|function| function.instructions().any(is_indirect)) {
-        Some(function) => Err(program_error(format!(
-            "'{}' has inline assembly or an indirect call, which Scoria's devices cannot run",
-            source_name(function)
-        ))),
-        None => Ok(()),
-    }
 }
 
 /// The name that the source has for a symbol.

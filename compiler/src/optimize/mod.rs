@@ -5,7 +5,6 @@
 
 mod aliasing;
 mod attributes;
-mod by_value;
 mod call_graph;
 mod generic;
 mod guards;
@@ -38,18 +37,22 @@ pub fn configure_llvm() {
     llvm::set_options(&[c"-unroll-peel-max-count=0"]);
 }
 
+/// Drops all that no kernel reaches.
+pub fn prune(module: &Module) -> Result<(), Failure> {
+    linkage::internalize(module);
+    run(module, "globaldce")
+}
+
+/// Takes a pruned module.
 pub fn optimize(module: &Module, target: &Target) -> Result<Vec<PrintfFormat>, Failure> {
     let math = MathMode::of(module);
-    linkage::internalize(module);
-    run(module, "globaldce")?;
     definitions(module).for_each(guards::guard);
-    attributes::describe_kernels(module);
 
     builtins::link(module, target, math)?;
     module.set_data_layout(DATA_LAYOUT);
     linkage::internalize(module);
     linkage::match_calls(module)?;
-    by_value::copy_in_callees(module);
+    aliasing::mark_struct_arguments_constant(module);
     run(module, "globaldce,function(sroa,early-cse,simplifycfg)")?;
 
     let graph = CallGraph::new(module)?;
@@ -70,7 +73,6 @@ pub fn optimize(module: &Module, target: &Target) -> Result<Vec<PrintfFormat>, F
         module,
         "function(scalarizer,div-rem-pairs,early-cse,lower-switch,unreachableblockelim),globaldce",
     )?;
-    linkage::check_all_defined(module)?;
     Ok(printf_formats)
 }
 

@@ -7,13 +7,15 @@ mod unix;
 
 use std::io::{self, BufReader};
 use std::panic::{self, AssertUnwindSafe};
+use std::path::Path;
 use std::time::Duration;
-use std::{env, thread};
+use std::{env, fs, process, thread};
 
-use scoria_interface::{Failure, FailureKind, Reply, Request, receive, send};
+use scoria_interface::{Code, Failure, FailureKind, Reply, Request, receive, send};
 
 use crate::pipeline;
 
+const DUMP_VARIABLE: &str = "SCORIA_CC_DUMP";
 const MEMORY_VARIABLE: &str = "SCORIA_CC_MEMORY_MIB";
 const DEFAULT_MEMORY_MIB: u64 = 4096;
 const WATCH_PERIOD: Duration = Duration::from_millis(200);
@@ -35,7 +37,16 @@ pub fn serve() -> io::Result<()> {
 fn answer(request: &Request) -> Result<Reply, Failure> {
     let work = || match request {
         Request::Build(request) => pipeline::build(request).map(Reply::Built),
-        Request::Generate(request) => pipeline::generate(request).map(Reply::Generated),
+        Request::Generate(request) => {
+            let code = pipeline::generate(request)?;
+            dump(&code).map_err(|why| {
+                Failure::new(
+                    FailureKind::Bug,
+                    format!("error: cannot write to {DUMP_VARIABLE}: {why}\n"),
+                )
+            })?;
+            Ok(Reply::Generated(code))
+        }
     };
     panic::catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|payload| {
         let message = payload
@@ -48,6 +59,16 @@ fn answer(request: &Request) -> Result<Reply, Failure> {
             format!("error: a fault in Scoria's compiler: {message}\n"),
         ))
     })
+}
+
+/// Keeps SPIR-V for `spirv-val` and the like, if a folder is named for it.
+fn dump(code: &Code) -> io::Result<()> {
+    let (Some(folder), Code::Vulkan(code)) = (env::var_os(DUMP_VARIABLE), code) else {
+        return Ok(());
+    };
+    let bytes: Vec<u8> = code.spirv.iter().flat_map(|word| word.to_le_bytes()).collect();
+    let name = format!("{:.16}-{}.spv", blake3::hash(&bytes).to_hex(), process::id());
+    fs::write(Path::new(&folder).join(name), bytes)
 }
 
 /// Ends the process, however busy, when the runtime is gone or memory is past its limit.

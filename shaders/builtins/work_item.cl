@@ -69,3 +69,8 @@ BUILTIN void mem_fence(cl_mem_fence_flags flags) {
 }
 BUILTIN void read_mem_fence(cl_mem_fence_flags flags) { mem_fence(flags); }
 BUILTIN void write_mem_fence(cl_mem_fence_flags flags) { mem_fence(flags); }
+
+BUILTIN cl_mem_fence_flags get_fence(const generic void *p) {
+  return to_local(p) ? CLK_LOCAL_MEM_FENCE : CLK_GLOBAL_MEM_FENCE;
+}
+BUILTIN cl_mem_fence_flags get_fence(generic void *p) { return get_fence((const generic void *)p); }

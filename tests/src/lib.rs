@@ -5,6 +5,7 @@
 //! [`info!`] make raw ones.
 
 mod child;
+pub mod commands;
 mod process;
 mod raw;
 mod sandbox;

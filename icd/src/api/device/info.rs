@@ -196,6 +196,7 @@ fn language(facts: &DeviceInfo, info: &Info) -> Option<Result<()>> {
     Some(match info.name {
         // The latest version of which everything is there; later ones have optional parts.
         CL_DEVICE_OPENCL_C_VERSION => info.text(format!("OpenCL C 1.2 {NAME}")),
+        CL_DEVICE_OPENCL_C_NUMERIC_VERSION_KHR => info.value::<cl_version>(make_version(1, 2, 0)),
         CL_DEVICE_OPENCL_C_ALL_VERSIONS => info.array(
             &[(1, 0), (1, 1), (1, 2), (3, 0)]
                 .map(|(major, minor)| name_version("OpenCL C", make_version(major, minor, 0))),

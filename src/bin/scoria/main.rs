@@ -1,5 +1,6 @@
 //! The `scoria` command.
 
+mod devices;
 mod relay;
 mod run;
 
@@ -12,16 +13,25 @@ use clap::Parser;
 #[derive(Parser)]
 #[command(name = "scoria", version)]
 enum Command {
+    /// List the devices, and say why any is left out
+    ///
+    /// SCORIA_DEVICES chooses among them: a comma-separated list of `cpu`, `vulkan` (software
+    /// drivers included), and parts of names or UUIDs.
+    Devices,
     /// Run a program with Scoria as its only OpenCL platform, installing nothing
     Run {
-        program: OsString,
-        #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
-        arguments: Vec<OsString>,
+        /// The program and its arguments
+        #[arg(required = true, trailing_var_arg = true)]
+        command: Vec<OsString>,
     },
 }
 
 fn main() -> ExitCode {
     match Command::parse() {
-        Command::Run { program, arguments } => run::run(&program, &arguments),
+        Command::Devices => match devices::print(&mut std::io::stdout()) {
+            Ok(true) => ExitCode::SUCCESS,
+            _ => ExitCode::FAILURE,
+        },
+        Command::Run { command } => run::run(&command[0], &command[1..]),
     }
 }

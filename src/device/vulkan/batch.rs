@@ -14,6 +14,14 @@ use crate::device::{DeviceResult, Executable, Memory, Ticket, Timing, now};
 /// The timestamps that one batch has room for.
 const MOST_STAMPS: usize = 512;
 
+/// Where and how any command may write.
+const STAGES: vk::PipelineStageFlags = vk::PipelineStageFlags::from_raw(
+    vk::PipelineStageFlags::COMPUTE_SHADER.as_raw() | vk::PipelineStageFlags::TRANSFER.as_raw(),
+);
+const WRITES: vk::AccessFlags = vk::AccessFlags::from_raw(
+    vk::AccessFlags::SHADER_WRITE.as_raw() | vk::AccessFlags::TRANSFER_WRITE.as_raw(),
+);
+
 pub struct Batch {
     context: Arc<Context>,
     pool: vk::CommandPool,
@@ -87,23 +95,16 @@ impl Batch {
 
     /// Makes all later commands, in later batches too, wait for all earlier ones.
     pub fn barrier(&mut self) {
-        let stages = vk::PipelineStageFlags::COMPUTE_SHADER | vk::PipelineStageFlags::TRANSFER;
-        let writes = vk::AccessFlags::SHADER_WRITE | vk::AccessFlags::TRANSFER_WRITE;
         let reads = vk::AccessFlags::SHADER_READ | vk::AccessFlags::TRANSFER_READ;
-        self.order((stages, writes), (stages, reads | writes));
+        self.order_before(STAGES, reads | WRITES);
     }
 
-    fn order(
-        &mut self,
-        before: (vk::PipelineStageFlags, vk::AccessFlags),
-        after: (vk::PipelineStageFlags, vk::AccessFlags),
-    ) {
-        let memory =
-            [vk::MemoryBarrier::default().src_access_mask(before.1).dst_access_mask(after.1)];
+    fn order_before(&mut self, stages: vk::PipelineStageFlags, access: vk::AccessFlags) {
+        let memory = [vk::MemoryBarrier::default().src_access_mask(WRITES).dst_access_mask(access)];
         let (device, flags) = (&self.context.raw, vk::DependencyFlags::empty());
         // SAFETY: the batch is being recorded.
         unsafe {
-            device.cmd_pipeline_barrier(self.commands, before.0, after.0, flags, &memory, &[], &[])
+            device.cmd_pipeline_barrier(self.commands, STAGES, stages, flags, &memory, &[], &[])
         };
     }
 
@@ -135,10 +136,7 @@ impl Batch {
 
     pub fn end(&mut self, ticket: Ticket) -> DeviceResult<()> {
         if !self.downloads.is_empty() {
-            self.order(
-                (vk::PipelineStageFlags::TRANSFER, vk::AccessFlags::TRANSFER_WRITE),
-                (vk::PipelineStageFlags::HOST, vk::AccessFlags::HOST_READ),
-            );
+            self.order_before(vk::PipelineStageFlags::HOST, vk::AccessFlags::HOST_READ);
         }
         self.ticket = ticket;
         if !self.stamps.is_empty() {

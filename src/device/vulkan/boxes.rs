@@ -2,6 +2,8 @@
 
 use std::array;
 
+pub const ANY_SIDES: [u64; 3] = [u64::MAX; 3];
+
 /// A box within an extent.
 #[derive(Clone, Copy, Debug)]
 pub struct Piece {

@@ -117,6 +117,9 @@ impl Device for VulkanDevice {
             // A thread that holds the lock may be waiting for the GPU itself.
             recorder.flush()?;
         }
+        if ticket > self.timeline.complete() {
+            self.timeline.prepare();
+        }
         self.timeline.wait(ticket)
     }
 }

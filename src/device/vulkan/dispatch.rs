@@ -44,11 +44,12 @@ impl<'a> Plan<'a> {
         let Launch { range, part, block, .. } = self.launch;
         let mut inputs = SmallVec::from_slice(block);
         inputs.resize(self.shader.code.input_bytes as usize, 0);
-        let first_id = range.first_global_id(part.first_group);
         let skipped = |d: usize| piece.origin[d] * self.group_size[d];
         for &(figure, offset) in &self.shader.code.geometry {
             let (value, bytes) = match figure {
-                Geometry::FirstGlobalId(d) => (first_id[d as usize] + skipped(d as usize), 8),
+                Geometry::FirstGlobalId(d) => {
+                    (part.first_global_id[d as usize] + skipped(d as usize), 8)
+                }
                 Geometry::FirstGroupId(d) => {
                     (part.first_group[d as usize] + piece.origin[d as usize], 8)
                 }
@@ -85,14 +86,14 @@ impl Recorder {
             if piece.origin != [0; 3] {
                 self.split_if_due()?;
             }
-            self.dispatch(plan, &piece)?;
+            self.launch_piece(plan, &piece)?;
             let items = volume(piece.extent) * group_items;
             self.pacing.add_dispatch(items, plan.shader.instruction_count, plan.shader.has_loops);
         }
         Ok(())
     }
 
-    fn dispatch(&mut self, plan: &Plan, piece: &Piece) -> DeviceResult<()> {
+    fn launch_piece(&mut self, plan: &Plan, piece: &Piece) -> DeviceResult<()> {
         let mut pushed = plan.inputs(piece);
         if plan.shader.code.spilled {
             let slot = self.borrow(Purpose::SpilledInputs, pushed.len() as u64)?;
@@ -100,26 +101,6 @@ impl Recorder {
             unsafe { slot.host.copy_from_nonoverlapping(pushed.as_ptr(), pushed.len()) };
             pushed = SmallVec::from_slice(&slot.address.to_le_bytes());
         }
-        let commands = self.batch()?.commands;
-        let (device, layout) = (&self.timeline.context.raw, self.timeline.context.layout);
-        let [x, y, z] = piece.extent.map(|groups| groups as u32);
-        // SAFETY: the batch is being recorded, the inputs fit the layout or were spilled, and the
-        // groups are within the device's limits.
-        unsafe {
-            if std::mem::replace(&mut self.pipeline, plan.pipeline) != plan.pipeline {
-                device.cmd_bind_pipeline(commands, vk::PipelineBindPoint::COMPUTE, plan.pipeline);
-            }
-            if !pushed.is_empty() {
-                device.cmd_push_constants(
-                    commands,
-                    layout,
-                    vk::ShaderStageFlags::COMPUTE,
-                    0,
-                    &pushed,
-                );
-            }
-            device.cmd_dispatch(commands, x, y, z);
-        }
-        Ok(())
+        self.dispatch(plan.pipeline, &pushed, piece.extent)
     }
 }

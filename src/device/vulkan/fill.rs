@@ -2,7 +2,7 @@
 
 use super::hazards::WRITE;
 use super::recorder::{Purpose, Recorder};
-use super::transfer::{BufferRows, Rows, join_rows};
+use super::rows::{BufferRows, Rows, join_rows};
 use crate::device::host::{self, HostRows};
 use crate::device::{DeviceResult, Memory, Region};
 

@@ -3,7 +3,7 @@
 //! An operation is recorded on the thread that submits it, into the one open command buffer:
 //!
 //! ```text
-//! device -> dispatch | transfer | fill -> recorder -> timeline -> the queue
+//! device -> dispatch | transfer | copy | fill -> recorder -> timeline -> the queue
 //! ```
 //!
 //! The `recorder` adds the barriers that `hazards` asks for, and hands the command buffer to the
@@ -11,10 +11,12 @@
 //! retires the batches that have run, which delivers their reads and timings.
 
 mod adapter;
+mod assembly;
 mod batch;
 mod boxes;
 mod clock;
 mod context;
+mod copy;
 mod device;
 mod dispatch;
 mod exit;
@@ -29,6 +31,7 @@ mod pacing;
 mod quirks;
 mod recorder;
 mod ring;
+mod rows;
 mod shader;
 #[cfg(test)]
 mod tests;

@@ -30,8 +30,8 @@ impl Pacing {
         Self { budget: FIRST_BUDGET, cost: 0, unbounded: false, last_submission: Instant::now() }
     }
 
-    pub fn add_command(&mut self) {
-        self.cost = self.cost.saturating_add(1);
+    pub fn add_commands(&mut self, count: u64) {
+        self.cost = self.cost.saturating_add(count);
     }
 
     pub fn add_bytes(&mut self, bytes: u64) {

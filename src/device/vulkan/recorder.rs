@@ -3,7 +3,7 @@
 //! Tickets count both operations and the submissions made in the middle of one, so that every
 //! batch signals a value of its own.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -15,6 +15,7 @@ use super::hazards::{self, Hazards, Touch};
 use super::memory::Heap;
 use super::pacing::Pacing;
 use super::ring::{Loan, Ring, Slot};
+use super::shader::Shader;
 use super::timeline::Timeline;
 use crate::device::{DeviceError, DeviceResult, Ticket, Timing};
 
@@ -25,7 +26,9 @@ pub struct Recorder {
     pub timeline: Arc<Timeline>,
     pub pacing: Pacing,
     /// The pipeline that the open batch has bound.
-    pub pipeline: vk::Pipeline,
+    pipeline: vk::Pipeline,
+    /// One for each size of element, made at first use.
+    pub copy_shaders: BTreeMap<u64, Shader>,
     open: Option<Box<Batch>>,
     ticket: Ticket,
     hazards: Hazards,
@@ -47,6 +50,7 @@ impl Recorder {
             timeline,
             pacing: Pacing::new(),
             pipeline: vk::Pipeline::null(),
+            copy_shaders: BTreeMap::new(),
             open: None,
             ticket: 0,
             hazards: Hazards::default(),
@@ -80,7 +84,7 @@ impl Recorder {
 
     /// Gives the recorded operation its ticket.
     pub fn commit(&mut self) -> DeviceResult<Ticket> {
-        self.pacing.add_command();
+        self.pacing.add_commands(1);
         self.ticket += 1;
         if self.pacing.is_due() {
             self.flush()?;
@@ -131,6 +135,35 @@ impl Recorder {
         self.batch()?;
         if self.hazards.add(touches) {
             self.batch()?.barrier();
+        }
+        Ok(())
+    }
+
+    /// `pushed` and `groups` are within the device's limits.
+    pub fn dispatch(
+        &mut self,
+        pipeline: vk::Pipeline,
+        pushed: &[u8],
+        groups: [u64; 3],
+    ) -> DeviceResult<()> {
+        let commands = self.batch()?.commands;
+        let (device, layout) = (&self.timeline.context.raw, self.timeline.context.layout);
+        let [x, y, z] = groups.map(|groups| groups as u32);
+        // SAFETY: the batch is being recorded, and the pipeline has this layout.
+        unsafe {
+            if std::mem::replace(&mut self.pipeline, pipeline) != pipeline {
+                device.cmd_bind_pipeline(commands, vk::PipelineBindPoint::COMPUTE, pipeline);
+            }
+            if !pushed.is_empty() {
+                device.cmd_push_constants(
+                    commands,
+                    layout,
+                    vk::ShaderStageFlags::COMPUTE,
+                    0,
+                    pushed,
+                );
+            }
+            device.cmd_dispatch(commands, x, y, z);
         }
         Ok(())
     }

@@ -47,6 +47,8 @@ pub struct Timeline {
 struct Batches {
     in_flight: VecDeque<Box<Batch>>,
     retired: VecDeque<Box<Batch>>,
+    /// Begun by a thread that had time to spare.
+    ready: Option<Box<Batch>>,
 }
 
 impl Timeline {
@@ -103,6 +105,9 @@ impl Timeline {
 
     /// A batch that is ready to record.
     pub fn begin(&self) -> DeviceResult<Box<Batch>> {
+        if let Some(ready) = self.batches.lock().ready.take() {
+            return Ok(ready);
+        }
         if self.batches.lock().retired.is_empty() {
             self.poll()?;
         }
@@ -111,10 +116,22 @@ impl Timeline {
             (in_flight.len() >= MOST_IN_FLIGHT).then(|| in_flight[0].ticket)
         };
         crowded.map_or(Ok(()), |oldest| self.wait(oldest))?;
+        self.begin_now()
+    }
+
+    fn begin_now(&self) -> DeviceResult<Box<Batch>> {
         let retired = self.batches.lock().retired.pop_back();
         let mut batch = retired.map_or_else(|| Batch::new(self.context.clone()), Ok)?;
         batch.begin()?;
         Ok(batch)
+    }
+
+    /// Begins the next batch ahead of need. If that fails, `begin` will try again.
+    pub fn prepare(&self) {
+        if self.batches.lock().ready.is_none() {
+            let batch = self.begin_now().ok();
+            self.batches.lock().ready = batch;
+        }
     }
 
     /// A failure loses the device, as the batch's operations have been given their tickets.

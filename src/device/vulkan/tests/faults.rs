@@ -48,9 +48,8 @@ fn a_lost_device_delivers_no_more_reads() -> DeviceResult<()> {
     let ticket = device.submit(copy(Memory::Device(buffer), host.memory(), 64), None)?;
     device.flush()?;
     spy::with(|spy| spy.fault = Some((0, vk::Result::ERROR_DEVICE_LOST)));
-    for _ in 0..2 {
-        assert!(matches!(device.wait(ticket), Err(DeviceError::Lost(_))));
-    }
+    assert!(matches!(device.poll(), Err(DeviceError::Lost(_))));
+    assert!(matches!(device.wait(ticket), Err(DeviceError::Lost(_))));
     drop(device);
     assert_eq!(host.bytes(), [0; 64]);
     Ok(())

@@ -51,9 +51,18 @@ impl Place {
         rows.flat_map(move |start| (0..extent[0]).map(move |x| (self.offset + start + x) as usize))
     }
 
+    fn end(self, extent: [u64; 3]) -> u64 {
+        self.offset + self.pitches(extent)[1] * extent[2]
+    }
+
+    fn holds(self, extent: [u64; 3]) -> bool {
+        self.end(extent) <= BYTES
+    }
+
     fn meets(self, other: Self, extent: [u64; 3]) -> bool {
-        let end = |place: Self| place.offset + place.pitches(extent)[1] * extent[2];
-        self.memory == other.memory && self.offset < end(other) && other.offset < end(self)
+        self.memory == other.memory
+            && self.offset < other.end(extent)
+            && other.offset < self.end(extent)
     }
 }
 
@@ -70,7 +79,9 @@ fn command() -> impl Strategy<Value = Command> {
     let any_place = move || prop_oneof![place(MEMORIES, 1), place(MEMORIES, 4)];
     let extent = || {
         let line = prop_oneof![1..9u64, 1..8000u64].prop_map(|bytes| [bytes, 1, 1]);
-        prop_oneof![line, [1..300u64, 1..6u64, 1..5u64]]
+        let many_rows =
+            [(1..4u64).prop_map(|words| 4 * words).boxed(), (20..40u64).boxed(), (1..5u64).boxed()];
+        prop_oneof![2 => line, 2 => [1..300u64, 1..6u64, 1..5u64], 1 => many_rows]
     };
     let pattern = (0..8u32, any::<u8>()).prop_map(|(power, seed)| noise(1u64 << power, seed));
     prop_oneof![
@@ -98,13 +109,15 @@ fn check(
     let mut tickets = vec![device.submit(Operation::Marker, None)?];
     for command in commands {
         let (operation, place, extent, bytes): (_, _, _, Vec<u8>) = match command {
-            Command::Copy(from, to, extent) if !from.meets(to, extent) => {
+            Command::Copy(from, to, extent)
+                if from.holds(extent) && to.holds(extent) && !from.meets(to, extent) =>
+            {
                 let (source, destination) =
                     (from.region(&memories, extent), to.region(&memories, extent));
                 let bytes = from.indices(extent).map(|index| model[from.memory][index]).collect();
                 (Operation::Copy { source, destination, extent }, to, extent, bytes)
             }
-            Command::Fill(to, extent, bytes) => {
+            Command::Fill(to, extent, bytes) if to.holds(extent) => {
                 let (destination, pattern) = (to.region(&memories, extent), bytes[..].into());
                 (Operation::Fill { destination, extent, pattern }, to, extent, bytes)
             }

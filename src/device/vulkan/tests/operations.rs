@@ -29,15 +29,21 @@ fn transfers_larger_than_the_staging_ring_arrive_in_order() -> DeviceResult<()> 
 
 #[test]
 fn rectangles_cut_into_pieces_keep_their_gaps() -> DeviceResult<()> {
-    let device = ADAPTER.open()?;
-    for extent @ [bytes, rows, slices] in
-        [[3, 5000, 2], [700, 1000, 2], [700, 100, 20], [600_000, 2, 1]]
+    let devices = [
+        ADAPTER.open()?,
+        VulkanAdapter::new(ADAPTER.gpu.clone(), Optional::empty()).unwrap().open()?,
+    ];
+    let extents = [[3, 5000, 2], [700, 1000, 2], [640, 100, 20], [600_000, 2, 1]];
+    let cases = extents.into_iter().flat_map(|extent| [1, 4, 16].map(|gap| (extent, gap)));
+    for (device, (extent, gap)) in
+        cases.flat_map(|case| devices.iter().map(move |device| (&**device, case)))
     {
-        let (row_pitch, slice_pitch) = (bytes + 5, (bytes + 5) * rows + 7);
-        let size = slice_pitch * slices + 1;
-        let pitched = |memory| Region { memory, offset: 1, row_pitch, slice_pitch };
+        let [bytes, rows, slices] = extent;
+        let (row_pitch, slice_pitch) = (bytes + gap, (bytes + gap) * rows + gap);
+        let size = slice_pitch * slices + gap;
+        let pitched = |memory| Region { memory, offset: gap, row_pitch, slice_pitch };
         let (data, back) = (Host::new(noise(size, 1)), Host::new(vec![0; size as usize]));
-        let storage = upload(&*device, &vec![0; size as usize])?;
+        let storage = upload(device, &vec![0; size as usize])?;
         let on_device = || Memory::Device(storage.clone());
         for (from, to) in [(data.memory(), on_device()), (on_device(), back.memory())] {
             device.submit(
@@ -47,12 +53,31 @@ fn rectangles_cut_into_pieces_keep_their_gaps() -> DeviceResult<()> {
         }
         let mut expected = vec![0; size as usize];
         for row in 0..rows * slices {
-            let start = (1 + row % rows * row_pitch + row / rows * slice_pitch) as usize;
+            let start = (gap + row % rows * row_pitch + row / rows * slice_pitch) as usize;
             expected[start..][..bytes as usize]
                 .copy_from_slice(&data.bytes()[start..][..bytes as usize]);
         }
-        assert_same!(download(&*device, &storage, size)?, expected, extent);
+        assert_same!(download(device, &storage, size)?, expected, extent);
         assert_same!(back.bytes(), expected, extent);
+    }
+    Ok(())
+}
+
+#[test]
+fn large_copies_keep_their_edges_at_every_alignment() -> DeviceResult<()> {
+    const BYTES: u64 = (17 << 20) + 7;
+    let mut adapter = ADAPTER.clone();
+    adapter.gpu.basics.device_type = ash::vk::PhysicalDeviceType::DISCRETE_GPU;
+    let device = adapter.open()?;
+    let data = noise(1_000_003, 5).repeat(18);
+    let from = upload(&*device, &data)?;
+    for offset in [1, 4, 16] {
+        let to = upload(&*device, &vec![0; BYTES as usize + 32])?;
+        let (source, destination) =
+            (line(Memory::Device(from.clone()), offset), line(Memory::Device(to.clone()), 16));
+        device.submit(Operation::Copy { source, destination, extent: [BYTES, 1, 1] }, None)?;
+        let expected = [&[0; 16], &data[offset as usize..][..BYTES as usize], &[0; 16]].concat();
+        assert_same!(download(&*device, &to, BYTES + 32)?, expected, offset);
     }
     Ok(())
 }

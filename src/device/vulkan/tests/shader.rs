@@ -1,9 +1,8 @@
 //! A shader that is built here, so that the device is tested without the compiler.
 
-use rspirv::binary::Assemble;
-use rspirv::dr::{Builder, Operand};
-use rspirv::spirv::*;
-use scoria_interface::{Geometry, SPEC_GROUP_SIZE, VulkanCode};
+use scoria_interface::{Geometry, VulkanCode};
+
+use super::super::assembly::Assembly;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Style {
@@ -18,7 +17,7 @@ pub const DESTINATION: u32 = 1;
 pub const FIRST_ID: u32 = 2;
 const GLOBAL_SIZE: u32 = 5;
 pub const EXTENT: u32 = 8;
-const WORDS: u32 = 11;
+pub const WORDS: u32 = 11;
 
 /// `destination[i] = 3 * source[i] + 1`, where `i` is the linear global id.
 pub fn step(style: Style) -> VulkanCode {
@@ -38,90 +37,39 @@ pub fn step(style: Style) -> VulkanCode {
 }
 
 fn build(style: Style) -> Result<Vec<u32>, rspirv::dr::Error> {
-    let b = &mut Builder::new();
-    b.set_version(1, 5);
-    for needed in
-        [Capability::Shader, Capability::Int64, Capability::PhysicalStorageBufferAddresses]
-    {
-        b.capability(needed);
-    }
-    b.memory_model(AddressingModel::PhysicalStorageBuffer64, MemoryModel::GLSL450);
-    let (void, boolean, int, long) =
-        (b.type_void(), b.type_bool(), b.type_int(32, 0), b.type_int(64, 0));
-    let triple = b.type_vector(int, 3);
-    let sides = SPEC_GROUP_SIZE.map(|id| {
-        let side = b.spec_constant_bit32(int, 1);
-        b.decorate(side, Decoration::SpecId, [id.into()]);
-        side
-    });
-    let size = b.spec_constant_composite(triple, sides);
-    b.decorate(size, Decoration::BuiltIn, [BuiltIn::WorkgroupSize.into()]);
-    let variable = |b: &mut Builder, class, contents| {
-        let pointer = b.type_pointer(None, class, contents);
-        b.variable(pointer, None, class, None)
-    };
-    let ids = variable(b, StorageClass::Input, triple);
-    b.decorate(ids, Decoration::BuiltIn, [BuiltIn::GlobalInvocationId.into()]);
-    let pushed_words = if style.spilled { 1 } else { WORDS };
-    let block = b.type_struct(vec![long; pushed_words as usize]);
-    b.decorate(block, Decoration::Block, []);
-    (0..pushed_words)
-        .for_each(|i| b.member_decorate(block, i, Decoration::Offset, [(8 * i).into()]));
-    let pushed = variable(b, StorageClass::PushConstant, block);
-
-    let signature = b.type_function(void, []);
-    let main = b.begin_function(void, None, FunctionControl::NONE, signature)?;
-    b.entry_point(ExecutionModel::GLCompute, main, "main", [ids, pushed]);
-    b.execution_mode(main, ExecutionMode::LocalSize, [1, 1, 1]);
-    b.begin_block(None)?;
-    let (aligned, to_a_word) = (Some(MemoryAccess::ALIGNED), || [Operand::LiteralBit32(4)]);
-    let pointer = |b: &mut Builder, contents, base, offset| {
-        let pointer = b.type_pointer(None, StorageClass::PhysicalStorageBuffer, contents);
-        let address = b.i_add(long, None, base, offset)?;
-        b.convert_u_to_ptr(pointer, None, address)
-    };
-    let pushed = b.load(block, None, pushed, None, [])?;
-    let input = |b: &mut Builder, word: u32| {
+    let mut shader = Assembly::new(if style.spilled { 1 } else { WORDS })?;
+    let Assembly { boolean, int, long, .. } = shader;
+    let [zero, four, eight] = [0, 4, 8].map(|value| shader.code.constant_bit64(long, value));
+    let input = |shader: &mut Assembly, word: u32| {
         if !style.spilled {
-            return b.composite_extract(long, None, pushed, [word]);
+            return shader.pushed(word);
         }
-        let base = b.composite_extract(long, None, pushed, [0])?;
-        let offset = b.constant_bit64(long, (8 * word).into());
-        let at = pointer(b, long, base, offset)?;
-        b.load(long, None, at, aligned, [Operand::LiteralBit32(8)])
+        let (base, word) = (shader.pushed(0)?, shader.code.constant_bit64(long, word.into()));
+        let address = shader.indexed(base, word, eight)?;
+        shader.load(long, 8, address)
     };
-    let ids = b.load(triple, None, ids, None, [])?;
-    let (mut index, mut inside) = (b.constant_bit64(long, 0), b.constant_true(boolean));
+    let (mut index, mut inside) = (zero, shader.code.constant_true(boolean));
     for d in (0..3).rev() {
-        let id = b.composite_extract(int, None, ids, [d])?;
-        let id = b.u_convert(long, None, id)?;
+        let id = shader.id(d)?;
+        let id = shader.code.u_convert(long, None, id)?;
         if style.guarded {
-            let extent = input(b, EXTENT + d)?;
-            let below = b.u_less_than(boolean, None, id, extent)?;
-            inside = b.logical_and(boolean, None, inside, below)?;
+            let extent = input(&mut shader, EXTENT + d)?;
+            let below = shader.code.u_less_than(boolean, None, id, extent)?;
+            inside = shader.code.logical_and(boolean, None, inside, below)?;
         }
-        let (first, size) = (input(b, FIRST_ID + d)?, input(b, GLOBAL_SIZE + d)?);
-        index = b.i_mul(long, None, index, size)?;
-        index = b.i_add(long, None, index, first)?;
-        index = b.i_add(long, None, index, id)?;
+        let (first, size) =
+            (input(&mut shader, FIRST_ID + d)?, input(&mut shader, GLOBAL_SIZE + d)?);
+        let id = shader.code.i_add(long, None, first, id)?;
+        index = shader.indexed(id, index, size)?;
     }
-    let (body, end) = (b.id(), b.id());
-    b.selection_merge(end, SelectionControl::NONE)?;
-    b.branch_conditional(inside, body, end, [])?;
-    b.begin_block(Some(body))?;
-    let (one, three, four) =
-        (b.constant_bit32(int, 1), b.constant_bit32(int, 3), b.constant_bit64(long, 4));
-    let offset = b.i_mul(long, None, index, four)?;
-    let (source, destination) = (input(b, SOURCE)?, input(b, DESTINATION)?);
-    let (source, destination) =
-        (pointer(b, int, source, offset)?, pointer(b, int, destination, offset)?);
-    let value = b.load(int, None, source, aligned, to_a_word())?;
-    let value = b.i_mul(int, None, value, three)?;
-    let value = b.i_add(int, None, value, one)?;
-    b.store(destination, value, aligned, to_a_word())?;
-    b.branch(end)?;
-    b.begin_block(Some(end))?;
-    b.ret()?;
-    b.end_function()?;
-    Ok(std::mem::take(b).module().assemble())
+    shader.finish(inside, |shader| {
+        let [one, three] = [1, 3].map(|value| shader.code.constant_bit32(int, value));
+        let (source, destination) = (input(shader, SOURCE)?, input(shader, DESTINATION)?);
+        let source = shader.indexed(source, index, four)?;
+        let destination = shader.indexed(destination, index, four)?;
+        let value = shader.load(int, 4, source)?;
+        let value = shader.code.i_mul(int, None, value, three)?;
+        let value = shader.code.i_add(int, None, value, one)?;
+        shader.store(int, 4, destination, value)
+    })
 }

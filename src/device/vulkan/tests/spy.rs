@@ -10,7 +10,7 @@ use std::slice::from_raw_parts;
 
 use ash::vk;
 
-use super::shader::{DESTINATION, EXTENT, FIRST_ID, SOURCE};
+use super::shader::{DESTINATION, EXTENT, FIRST_ID, SOURCE, WORDS};
 
 #[derive(Default)]
 pub struct Spy {
@@ -58,11 +58,21 @@ impl Spy {
         }
     }
 
-    /// Knows the shader's accesses only if it is guarded, one-dimensional and not spilled.
+    /// Knows the copy shader, and the test shader if it is guarded, linear and not spilled.
     fn dispatch(&mut self) {
-        if let Some(&items) = self.pushed.get(EXTENT as usize) {
-            let at = |word: u32| self.pushed[word as usize] + 4 * self.pushed[FIRST_ID as usize];
-            self.command([(at(SOURCE), 4 * items, false), (at(DESTINATION), 4 * items, true)]);
+        let pushed = self.pushed.clone();
+        if let [from, from_row, from_slice, to, to_row, to_slice, element, width, rows, count] =
+            pushed[..]
+        {
+            self.command((0..count / width).flat_map(|row| {
+                let (y, z, bytes) = (row % rows, row / rows, width * element);
+                let source = (from + y * from_row + z * from_slice, bytes, false);
+                [source, (to + y * to_row + z * to_slice, bytes, true)]
+            }));
+        } else if pushed.len() == WORDS as usize {
+            let at = |word: u32| pushed[word as usize] + 4 * pushed[FIRST_ID as usize];
+            let bytes = 4 * pushed[EXTENT as usize];
+            self.command([(at(SOURCE), bytes, false), (at(DESTINATION), bytes, true)]);
         }
     }
 

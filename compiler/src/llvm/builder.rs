@@ -68,6 +68,26 @@ impl<'c> Builder<'c> {
         })
     }
 
+    pub fn alloca(&self, ty: Type<'c>, alignment: u32) -> Value<'c> {
+        // SAFETY: the builder has a position, and the type is live.
+        let alloca = Value::new(unsafe { LLVMBuildAlloca(self.raw, ty.raw, UNNAMED) });
+        alloca.set_alignment(alignment);
+        alloca
+    }
+
+    pub fn memcpy(
+        &self,
+        to: Value<'c>,
+        from: Value<'c>,
+        bytes: Value<'c>,
+        alignment: u32,
+    ) -> Value<'c> {
+        // SAFETY: the builder has a position, and the operands are live.
+        Value::new(unsafe {
+            LLVMBuildMemCpy(self.raw, to.raw, alignment, from.raw, alignment, bytes.raw)
+        })
+    }
+
     /// Calls a function with its own convention.
     pub fn call(&self, function: Value<'c>, arguments: &[Value<'c>]) -> Value<'c> {
         let (start, count) = (arguments.as_ptr().cast_mut().cast(), arguments.len() as u32);

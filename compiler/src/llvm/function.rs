@@ -203,6 +203,24 @@ impl<'c> Value<'c> {
         }
     }
 
+    /// Adds `"key"="text"` to a function.
+    pub fn add_text_attribute(self, key: &str, text: &str) {
+        let function = self.as_function();
+        let [(key, key_length), (text, text_length)] =
+            [key, text].map(|s| (s.as_ptr().cast(), s.len() as u32));
+        // SAFETY: the class is checked, and both strings come with their lengths.
+        unsafe {
+            let attribute = LLVMCreateStringAttribute(
+                LLVMGetValueContext(function),
+                key,
+                key_length,
+                text,
+                text_length,
+            );
+            LLVMAddAttributeAtIndex(function, LLVMAttributeFunctionIndex, attribute);
+        }
+    }
+
     pub fn remove_attribute(self, place: AttributePlace, name: &str) {
         let (index, key, length) = (place.index(), name.as_ptr().cast(), name.len() as u32);
         // SAFETY: each call suits the class, and the key comes with its length.

@@ -1,4 +1,4 @@
-//! Metadata on modules and instructions.
+//! Metadata on modules, functions and instructions.
 
 use std::ptr;
 
@@ -6,7 +6,7 @@ use llvm_sys::core::*;
 use llvm_sys::debuginfo::{LLVMMetadataReplaceAllUsesWith, LLVMTemporaryMDNode};
 use llvm_sys::prelude::*;
 
-use super::{Context, Module, Value, c_string};
+use super::{Context, Module, Value, borrow_bytes, c_string};
 
 /// A node, a string or a constant.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -65,27 +65,50 @@ impl<'c> Metadata<'c> {
             items.into_iter().filter_map(Value::wrap).map(Self).collect()
         }
     }
+
+    pub fn as_text(self) -> Option<String> {
+        let mut length = 0;
+        // SAFETY: the value is live, and LLVM answers null unless it is a string.
+        let start = unsafe { LLVMGetMDString(self.0.raw, &mut length) };
+        // SAFETY: the string lives as long as the context.
+        (!start.is_null()).then(|| {
+            String::from_utf8_lossy(unsafe { borrow_bytes(start, length as usize) }).into()
+        })
+    }
+
+    pub fn as_constant(self) -> Option<Value<'c>> {
+        self.0.is_constant().then_some(self.0)
+    }
 }
 
 impl<'c> Value<'c> {
-    fn metadata_kind(self, name: &str) -> u32 {
+    fn context_and_kind(self, name: &str) -> (LLVMContextRef, u32) {
         // SAFETY: the value is live, and the name comes with its length.
         unsafe {
-            LLVMGetMDKindIDInContext(
-                LLVMGetValueContext(self.raw),
-                name.as_ptr().cast(),
-                name.len() as u32,
-            )
+            let context = LLVMGetValueContext(self.raw);
+            (context, LLVMGetMDKindIDInContext(context, name.as_ptr().cast(), name.len() as u32))
         }
     }
 
-    /// The node of this name on an instruction.
+    /// The node of this name on an instruction or a function.
     pub fn attached(self, name: &str) -> Option<Metadata<'c>> {
-        // SAFETY: the class is checked.
-        Value::wrap(unsafe {
-            LLVMGetMetadata(self.expect(&[LLVMIsAInstruction]), self.metadata_kind(name))
-        })
-        .map(Metadata)
+        let (context, kind) = self.context_and_kind(name);
+        if self.is_a(LLVMIsAInstruction) {
+            // SAFETY: the value is an instruction.
+            return Value::wrap(unsafe { LLVMGetMetadata(self.raw, kind) }).map(Metadata);
+        }
+        let mut count = 0;
+        // SAFETY: the class is checked, the indices are below the count, and the list is freed last.
+        unsafe {
+            let entries = LLVMGlobalCopyAllMetadata(self.expect(&[LLVMIsAFunction]), &mut count);
+            let index = (0..count as u32)
+                .find(|&index| LLVMValueMetadataEntriesGetKind(entries, index) == kind);
+            let node = index.map(|index| {
+                Metadata::new(context, LLVMValueMetadataEntriesGetMetadata(entries, index))
+            });
+            LLVMDisposeValueMetadataEntries(entries);
+            node
+        }
     }
 
     /// Sets or removes a node on an instruction.
@@ -93,7 +116,7 @@ impl<'c> Value<'c> {
         let node = node.map_or(ptr::null_mut(), |node| node.0.expect(&[LLVMIsAMDNode]));
         // SAFETY: the classes are checked.
         unsafe {
-            LLVMSetMetadata(self.expect(&[LLVMIsAInstruction]), self.metadata_kind(name), node)
+            LLVMSetMetadata(self.expect(&[LLVMIsAInstruction]), self.context_and_kind(name).1, node)
         }
     }
 }

@@ -4,19 +4,6 @@ use super::call_graph::CallGraph;
 use super::definitions;
 use crate::llvm::{AttributePlace, Metadata, Module, Opcode, Value};
 
-/// A kernel only hands its struct arguments on, by value, to the function that holds its body.
-/// Once LLVM knows that they never change, it removes each copy that is only read.
-pub fn mark_struct_arguments_constant(module: &Module) {
-    for kernel in definitions(module).filter(|function| function.is_kernel()) {
-        for place in
-            parameter_places(kernel).filter(|&place| kernel.attribute(place, "byval").is_some())
-        {
-            kernel.add_attribute(place, "readonly");
-            kernel.add_attribute(place, "noalias");
-        }
-    }
-}
-
 /// LLVM believes that no call touches what a `restrict` pointer points at, but during a barrier
 /// other work-items do. Returns the kernels that synchronise, for [`drop_restrict_if_written`].
 pub fn drop_restrict_in_callees<'c>(graph: &CallGraph<'c>) -> Vec<Value<'c>> {

@@ -1,8 +1,9 @@
-//! Which calls LLVM may move.
+//! What LLVM and the reader are told about functions.
 
 use super::call_graph::{CallGraph, is_meeting};
+use super::definitions;
 use crate::llvm::AttributePlace::Function;
-use crate::llvm::Module;
+use crate::llvm::{Metadata, Module, Value};
 
 /// Leaves `convergent` only where work-items meet. Clang puts it on everything, and LLVM neither
 /// hoists nor merges such calls.
@@ -28,4 +29,46 @@ pub fn mark_synchronization(module: &Module, graph: &CallGraph) {
             function.add_attribute(Function, "speculatable");
         }
     }
+}
+
+/// Gives each kernel its answer to `CL_KERNEL_ATTRIBUTES`.
+pub fn describe_kernels(module: &Module) {
+    for kernel in definitions(module).filter(|function| function.is_kernel()) {
+        let describe = |name: &str| {
+            let values: Vec<_> = kernel
+                .attached(name)?
+                .items()
+                .into_iter()
+                .filter_map(Metadata::as_constant)
+                .collect();
+            let text = match values[..] {
+                [sample, signed] => type_name(sample, signed.as_int() == Some(1)),
+                _ => values
+                    .iter()
+                    .filter_map(|size| Some(size.as_int()?.to_string()))
+                    .collect::<Vec<_>>()
+                    .join(","),
+            };
+            Some(format!("{name}({text})"))
+        };
+        let names = ["vec_type_hint", "work_group_size_hint", "reqd_work_group_size"];
+        let attributes: Vec<_> = names.into_iter().filter_map(describe).collect();
+        kernel.add_text_attribute("scoria-attributes", &attributes.join(" "));
+    }
+}
+
+fn type_name(sample: Value, signed: bool) -> String {
+    let scalar = sample.ty().scalar();
+    let name = match scalar.int_bits() {
+        Some(8) => "char".into(),
+        Some(16) => "short".into(),
+        Some(32) => "int".into(),
+        Some(64) => "long".into(),
+        _ => scalar.to_string(),
+    };
+    let sign = if scalar.int_bits().is_some() && !signed { "u" } else { "" };
+    format!(
+        "{sign}{name}{}",
+        sample.ty().lanes().map(|lanes| lanes.to_string()).unwrap_or_default()
+    )
 }

@@ -5,6 +5,7 @@
 
 mod aliasing;
 mod attributes;
+mod by_value;
 mod call_graph;
 mod generic;
 mod guards;
@@ -47,12 +48,13 @@ pub fn prune(module: &Module) -> Result<(), Failure> {
 pub fn optimize(module: &Module, target: &Target) -> Result<Vec<PrintfFormat>, Failure> {
     let math = MathMode::of(module);
     definitions(module).for_each(guards::guard);
+    attributes::describe_kernels(module);
 
     builtins::link(module, target, math)?;
     module.set_data_layout(DATA_LAYOUT);
     linkage::internalize(module);
     linkage::match_calls(module)?;
-    aliasing::mark_struct_arguments_constant(module);
+    by_value::copy_in_callees(module);
     run(module, "globaldce,function(sroa,early-cse,simplifycfg)")?;
 
     let graph = CallGraph::new(module)?;

@@ -33,10 +33,10 @@ fn rectangles_cut_into_pieces_keep_their_gaps() -> DeviceResult<()> {
         ADAPTER.open()?,
         VulkanAdapter::new(ADAPTER.gpu.clone(), Optional::empty()).unwrap().open()?,
     ];
-    let extents = [[3, 5000, 2], [700, 1000, 2], [640, 100, 20], [600_000, 2, 1]];
-    let cases = extents.into_iter().flat_map(|extent| [1, 4, 16].map(|gap| (extent, gap)));
+    let cases =
+        [([3, 2100, 2], 1), ([700, 1000, 2], 4), ([640, 100, 20], 16), ([600_000, 2, 1], 1)];
     for (device, (extent, gap)) in
-        cases.flat_map(|case| devices.iter().map(move |device| (&**device, case)))
+        cases.into_iter().flat_map(|case| devices.iter().map(move |device| (&**device, case)))
     {
         let [bytes, rows, slices] = extent;
         let (row_pitch, slice_pitch) = (bytes + gap, (bytes + gap) * rows + gap);

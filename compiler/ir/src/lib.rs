@@ -16,6 +16,9 @@ pub mod analysis;
 mod bits;
 mod builder;
 mod control;
+#[cfg(any(test, feature = "evaluator"))]
+pub mod evaluator;
+mod fold;
 mod function;
 mod module;
 mod op;

@@ -73,6 +73,7 @@ pub fn read<'c>(
     }
     passes::run(&mut module, "make_reducible", passes::make_reducible);
     passes::run(&mut module, "simplify", passes::simplify);
+    passes::run(&mut module, "merge_accesses", passes::merge_accesses);
     passes::run_on_module(&mut module, "place_objects", |module| objects.place(module))?;
     summarize(&module, &mut info);
     info.ir = postcard::to_stdvec(&module)

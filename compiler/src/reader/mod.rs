@@ -24,6 +24,8 @@ mod memory;
 mod objects;
 mod shape;
 mod signature;
+#[cfg(test)]
+mod tests;
 mod transfers;
 mod usage;
 mod vectors;

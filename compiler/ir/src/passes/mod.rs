@@ -3,13 +3,17 @@
 mod canonical_loops;
 mod compact;
 mod generic_pointers;
+mod merge_accesses;
 mod reducible;
 mod simplify;
 mod split_accesses;
 mod ssa;
+#[cfg(test)]
+mod tests;
 
 pub use canonical_loops::canonicalize_loops;
 pub use generic_pointers::resolve_generic_pointers;
+pub use merge_accesses::merge_accesses;
 pub use reducible::make_reducible;
 pub use simplify::simplify;
 pub use split_accesses::split_accesses;

@@ -3,8 +3,7 @@
 use cranelift_entity::SecondaryMap;
 use smallvec::SmallVec;
 
-use super::fold;
-use crate::{BinaryOp, CastOp, Flags, Function, Inst, Op, Predicate, Type, Value};
+use crate::{BinaryOp, CastOp, Flags, Function, Inst, Op, Predicate, Type, Value, fold};
 
 pub type Definitions = SecondaryMap<Value, Option<Inst>>;
 

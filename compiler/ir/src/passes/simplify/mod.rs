@@ -7,7 +7,6 @@
 mod algebra;
 mod blocks;
 mod dead_code;
-mod fold;
 mod numbering;
 
 use super::compact::compact;

@@ -21,6 +21,11 @@ const CLANG_OPTIONS: &[&str] = &[
     "-fno-vectorize",
     "-fno-slp-vectorize",
     "-mllvm=-disable-vector-combine",
+    // Work-items run in step, so computing both sides of a choice is cheaper than a branch.
+    "-mllvm=-phi-node-folding-threshold=100",
+    "-mllvm=-two-entry-phi-node-folding-threshold=100",
+    "-mllvm=-max-speculation-depth=100",
+    "-mllvm=-jump-threading-threshold=0",
     "-fno-unroll-loops",
     "-fno-jump-tables",
     "-fno-convergent-functions",

@@ -35,7 +35,7 @@ BUILTIN T normalize(T p) { return p == 0 || is_nan(p) ? p : with_sign(1, p); }
 
 // Whether a sum of squares overflowed, or lost bits to underflow.
 HELPER bool is_out_of_range(T squares) {
-  return !__target_is_relaxed() &&
+  return !__target_is_relaxed &&
          (squares == INFINITE || squares < power_of_two(FRACTION_BITS + 2 - BIAS));
 }
 

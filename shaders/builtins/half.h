@@ -21,11 +21,11 @@ HELPER ushort half_bits_by_steps(float x) {
 }
 
 HELPER float half_value(ushort bits) {
-  return __target_converts_half() ? (float)AS(half, bits) : half_value_by_steps(bits);
+  return __target_converts_half ? (float)AS(half, bits) : half_value_by_steps(bits);
 }
 
 HELPER ushort half_bits(float x) {
-  return __target_converts_half() ? AS(ushort, (half)x) : half_bits_by_steps(x);
+  return __target_converts_half ? AS(ushort, (half)x) : half_bits_by_steps(x);
 }
 
 // Cuts a double down to a float whose last bit records what was lost, so that rounding it to a

@@ -27,12 +27,12 @@
 #define MIN(x, y) __builtin_elementwise_min(x, y)
 #define MAX(x, y) __builtin_elementwise_max(x, y)
 
-// The linker replaces each of these with a constant.
-PURE_PRIMITIVE bool __target_is_cpu(void);
-PURE_PRIMITIVE bool __target_has_fma(void);
-PURE_PRIMITIVE bool __target_converts_half(void);
-PURE_PRIMITIVE bool __target_keeps_float_denormals(void);
-PURE_PRIMITIVE bool __target_is_relaxed(void);
+// The linker replaces each load of these with 0 or 1.
+extern constant int __target_is_cpu;
+extern constant int __target_has_fma;
+extern constant int __target_converts_half;
+extern constant int __target_keeps_float_denormals;
+extern constant int __target_is_relaxed;
 
 // The linker passes these values for a name's suffix.
 enum Rounding { DEFAULT_ROUNDING, TO_NEAREST, TOWARD_ZERO, UPWARD, DOWNWARD };

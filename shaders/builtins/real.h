@@ -45,8 +45,8 @@ HELPER T least(T x, T y) { return __builtin_elementwise_minnum(x, y); }
 HELPER T greatest(T x, T y) { return __builtin_elementwise_maxnum(x, y); }
 
 // These give `x` or `limit` for a NaN, whichever the device finds faster.
-HELPER T at_most(T x, T limit) { return __target_is_cpu() ? limit < x ? limit : x : least(x, limit); }
-HELPER T at_least(T x, T limit) { return __target_is_cpu() ? limit > x ? limit : x : greatest(x, limit); }
+HELPER T at_most(T x, T limit) { return __target_is_cpu ? limit < x ? limit : x : least(x, limit); }
+HELPER T at_least(T x, T limit) { return __target_is_cpu ? limit > x ? limit : x : greatest(x, limit); }
 
 // Rounds once or twice. Nothing else in the library is contracted.
 HELPER T mul_add(T x, T y, T z) {
@@ -63,7 +63,7 @@ HELPER T quotient(T x, T y) {
 }
 
 #if BITS == 32
-HELPER bool keeps_denormals(void) { return __target_keeps_float_denormals(); }
+HELPER bool keeps_denormals(void) { return __target_keeps_float_denormals; }
 #else
 HELPER bool keeps_denormals(void) { return true; }
 #endif

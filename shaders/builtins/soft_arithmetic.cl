@@ -136,7 +136,7 @@ SUM_TO_ODD(float, int)
 // A product is exact in the next wider type.
 BUILTIN half __soft_fma(half x, half y, half z) { return sum_to_odd((float)x * y, (float)z); }
 BUILTIN float __soft_fma(float x, float y, float z) {
-  return __target_is_cpu() ? (float)sum_to_odd((double)x * y, (double)z) : fma_in_integers(x, y, z);
+  return __target_is_cpu ? (float)sum_to_odd((double)x * y, (double)z) : fma_in_integers(x, y, z);
 }
 
 // Vulkan divides well only by numbers up to 2^126.

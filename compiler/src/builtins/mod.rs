@@ -71,12 +71,12 @@ fn answer_target_questions(module: &Module, target: &Target, mode: MathMode) {
         ("__target_keeps_float_denormals", target.arithmetic.float_denormals),
         ("__target_is_relaxed", mode.relaxed),
     ];
-    for (name, answer) in answers {
-        let Some(question) = module.function(name) else { continue };
-        for call in question.users() {
-            call.replace_uses_with(call.ty().int(-i64::from(answer)));
-            call.erase();
+    for question in module.globals().filter(|global| global.is_declaration()) {
+        let name = question.name();
+        let Some(&(_, answer)) = answers.iter().find(|answer| answer.0 == name) else { continue };
+        for load in question.users() {
+            load.replace_uses_with(load.ty().int(answer.into()));
+            load.erase();
         }
-        question.erase();
     }
 }

@@ -7,10 +7,10 @@
 #if BITS == 32
 
 #define IF_RELAXED(result) \
-  if (__target_is_relaxed()) return result
+  if (__target_is_relaxed) return result
 
 HELPER T fast_exp2(T x) {
-  if (!__target_is_cpu()) return __scoria_native_exp2(x);
+  if (!__target_is_cpu) return __scoria_native_exp2(x);
   x = bounded(x, -BIAS, BIAS + 1);
   T n = __builtin_elementwise_floor(x);
   T octave = from_bits(bits_of(n + (ROUNDER + BIAS)) << FRACTION_BITS);
@@ -18,7 +18,7 @@ HELPER T fast_exp2(T x) {
 }
 
 HELPER T fast_log2(T x) {
-  if (!__target_is_cpu()) return __scoria_native_log2(x);
+  if (!__target_is_cpu) return __scoria_native_log2(x);
   Binade b = normal_binade(x);
   T result = mul_add(b.f, POLYNOMIAL(b.f, NATIVE_LOG2_TERMS), b.k);
   return x >= SMALLEST_NORMAL ? result : x >= 0 ? -INFINITE : NOT_A_NUMBER;
@@ -33,13 +33,13 @@ HELPER T2 half_turns(T x) {
 }
 
 HELPER T fast_sin(T x) {
-  if (!__target_is_cpu()) return __scoria_native_sin(x);
+  if (!__target_is_cpu) return __scoria_native_sin(x);
   T2 angle = half_turns(x);
   return times_sign(fast_sinpi_near_zero(angle.x), angle.y);
 }
 
 HELPER T fast_cos(T x) {
-  if (!__target_is_cpu()) return __scoria_native_cos(x);
+  if (!__target_is_cpu) return __scoria_native_cos(x);
   T2 angle = half_turns(x);
   return times_sign(fast_sinpi_near_zero(0.5f - magnitude(angle.x)), angle.y);
 }

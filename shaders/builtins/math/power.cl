@@ -3,39 +3,41 @@
 
 #include "native.h"
 
-// `|x|^y`. It is NaN for 0^0, inf^0 and 1^inf.
-HELPER T power(T x, Pair y) {
+// `|x|^(y + y_low)`. It is NaN for 0^0, inf^0 and 1^inf.
+HELPER T power(T x, T y, T y_low) {
   x = magnitude(x);
-  IF_RELAXED(fast_powr(x, y.high));
+  IF_RELAXED(fast_powr(x, y));
   Pair logarithm = pair_log(x);
   logarithm.high = log_or_edge(x, logarithm.high);
-  return exp_of(pair_product(logarithm, y));
+  Pair product = pair_product(logarithm.high, y);
+  product.low = mul_add(logarithm.low, y, product.low);
+  if (y_low != 0) product.low = mul_add(logarithm.high, y_low, product.low);
+  return exp_of(product);
 }
-
-HELPER T power(T x, T y) { return power(x, (Pair){y, -0.0f}); }
 
 // The tests for 2 leave one multiplication where the exponent is that constant.
 BUILTIN T pow(T x, T y) {
-  T result = power(x, y);
+  T result = power(x, y, 0);
   if (is_whole(y) && !is_whole(0.5f * y)) result = with_sign(result, x);
   if (x < 0 && x > -INFINITE && !is_whole(y)) result = NOT_A_NUMBER;
   if (x == 1 || y == 0 || (x == -1 && is_infinite(y))) result = 1;
   return y == 2 ? x * x : result;
 }
 
-BUILTIN T powr(T x, T y) { return x < 0 ? NOT_A_NUMBER : y == 2 ? x * x : power(x, y); }
+BUILTIN T powr(T x, T y) { return x < 0 ? NOT_A_NUMBER : y == 2 ? x * x : power(x, y, 0); }
 
 BUILTIN T pown(T x, int n) {
   // A float does not hold every int.
   int rough = FOR_WIDTH(n / 256 * 256, n);
-  T result = power(x, pair_sum(rough, n - rough));
+  Pair y = pair_sum(rough, n - rough);
+  T result = power(x, y.high, y.low);
   return n == 0 ? 1 : n == 2 ? x * x : n & 1 ? with_sign(result, x) : result;
 }
 
 BUILTIN T rootn(T x, int n) {
   T inverse = quotient(1, n);
   Pair one = pair_product(inverse, n);
-  T result = power(x, (Pair){inverse, (1 - one.high - one.low) * inverse});
+  T result = power(x, inverse, (1 - one.high - one.low) * inverse);
   if (n & 1) return with_sign(result, x);
   return n == 0 || x < 0 ? NOT_A_NUMBER : result;
 }

@@ -45,7 +45,7 @@ HELPER T upper_half(T x) { return from_bits(bits_of(x) & -((Unsigned)2 << FRACTI
 
 HELPER Pair pair_product(T x, T y) {
   T product = x * y;
-  if (__target_has_fma()) return (Pair){product, fused(x, y, -product)};
+  if (__target_has_fma) return (Pair){product, fused(x, y, -product)};
   T x1 = upper_half(x), x2 = x - x1, y1 = upper_half(y), y2 = y - y1;
   return (Pair){product, x1 * y1 - product + x1 * y2 + x2 * y1 + x2 * y2};
 }
@@ -60,7 +60,7 @@ HELPER bool is_whole(T x) { return nearest_integer(x) == x; }
 // Keeps a NaN.
 HELPER T bounded(T x, T low, T high) {
   T result = at_most(at_least(x, low), high);
-  return !__target_is_cpu() && is_nan(x) ? x : result;
+  return !__target_is_cpu && is_nan(x) ? x : result;
 }
 
 // An exponent as `n log(2) + rest`.

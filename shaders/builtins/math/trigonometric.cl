@@ -51,7 +51,7 @@ RARE_PATH T2 reduce_large(T x) {
 // Subtracts pi / 2 in parts. Without `fma`, they are short enough for exact products.
 HELPER Angle reduce_small(T x) {
   T rounded = mul_add(x, M_2_PI, ROUNDER), n = ROUNDER - rounded;
-  if (__target_has_fma()) {
+  if (__target_has_fma) {
     x = fused(n, M_PI_2, x);
     x = fused(n, FOR_WIDTH(-4.371139e-08f, 6.123233995736766e-17), x);
     x = fused(n, FOR_WIDTH(-1.7151245e-15f, -1.4973849048591698e-33), x);
@@ -68,7 +68,7 @@ HELPER Angle reduce_small(T x) {
 HELPER Angle reduce(T x) {
   x = magnitude(x);
   Angle angle = reduce_small(x);
-  if (RARELY(x > (__target_has_fma() ? FOR_WIDTH(0x1p16f, 0x1p30) : FOR_WIDTH(0x1p12f, 0x1p20)))) {
+  if (RARELY(x > (__target_has_fma ? FOR_WIDTH(0x1p16f, 0x1p30) : FOR_WIDTH(0x1p12f, 0x1p20)))) {
     T2 large = reduce_large(x);
     angle = (Angle){large.x, bits_of(large.y + ROUNDER)};
   }
@@ -120,7 +120,7 @@ BUILTIN T tan(T x) {
 
 #if BITS == 32
 // These are defined up to 2^16, which `fma` reaches with no second path.
-HELPER Angle reduce_modest(T x) { return __target_has_fma() ? reduce_small(magnitude(x)) : reduce(x); }
+HELPER Angle reduce_modest(T x) { return __target_has_fma ? reduce_small(magnitude(x)) : reduce(x); }
 BUILTIN T half_sin(T x) { return times_sign(sine(reduce_modest(x)), x); }
 BUILTIN T half_cos(T x) { return cosine(reduce_modest(x)); }
 BUILTIN T half_tan(T x) { return times_sign(tangent(reduce_modest(x)), x); }

@@ -29,6 +29,9 @@ HELPER Unsigned magnitude_bits(T x) { return bits_of(x) & (SIGN_BIT - 1); }
 // For exponents of normal numbers.
 HELPER T power_of_two(int n) { return from_bits((Unsigned)(n + BIAS) << FRACTION_BITS); }
 
+// LLVM leaves branches in a chain of `?:`, and none in a chain of these.
+HELPER T choose(bool condition, T x, T y) { return condition ? x : y; }
+
 HELPER T magnitude(T x) { return __builtin_elementwise_abs(x); }
 HELPER T with_sign(T x, T sign) { return __builtin_elementwise_copysign(x, sign); }
 HELPER T times_sign(T x, T sign) { return from_bits(bits_of(x) ^ (bits_of(sign) & SIGN_BIT)); }
@@ -44,9 +47,9 @@ HELPER T fused(T x, T y, T z) { return __builtin_elementwise_fma(x, y, z); }
 HELPER T least(T x, T y) { return __builtin_elementwise_minnum(x, y); }
 HELPER T greatest(T x, T y) { return __builtin_elementwise_maxnum(x, y); }
 
-// These give `x` or `limit` for a NaN, whichever the device finds faster.
-HELPER T at_most(T x, T limit) { return __target_is_cpu ? limit < x ? limit : x : least(x, limit); }
-HELPER T at_least(T x, T limit) { return __target_is_cpu ? limit > x ? limit : x : greatest(x, limit); }
+// These give `x` or the limit for a NaN, whichever the device finds faster.
+HELPER T at_most(T x, T top) { return __target_is_cpu ? choose(top < x, top, x) : least(x, top); }
+HELPER T at_least(T x, T low) { return __target_is_cpu ? choose(low > x, low, x) : greatest(x, low); }
 
 // Rounds once or twice. Nothing else in the library is contracted.
 HELPER T mul_add(T x, T y, T z) {

@@ -62,7 +62,7 @@ HELPER T2 sinh_and_cosh(T x) {
                   mul_add(sinh, odd, cosh * even) + cosh);
 }
 
-BUILTIN T sinh(T x) { return is_tiny(x) ? x : with_sign(sinh_and_cosh(magnitude(x)).x, x); }
+BUILTIN T sinh(T x) { return choose(is_tiny(x), x, with_sign(sinh_and_cosh(magnitude(x)).x, x)); }
 BUILTIN T cosh(T x) { return sinh_and_cosh(magnitude(x)).y; }
 
 // `log(1 + f) - f`, plus a small `addend`.
@@ -105,5 +105,5 @@ BUILTIN T log1p(T x) {
   // In the binade of 1, `x` itself is the exact fraction.
   T addend = b.k == 0 ? 0 : mul_add(b.k, LN2_LOW, quotient(lost, sum));
   b.f = b.k == 0 ? x : b.f;
-  return is_tiny(x) ? x : log_or_edge(sum, log_of(b, addend));
+  return choose(is_tiny(x), x, log_or_edge(sum, log_of(b, addend)));
 }

@@ -18,20 +18,22 @@ HELPER T power(T x, T y, T y_low) {
 // The tests for 2 leave one multiplication where the exponent is that constant.
 BUILTIN T pow(T x, T y) {
   T result = power(x, y, 0);
-  if (is_whole(y) && !is_whole(0.5f * y)) result = with_sign(result, x);
-  if (x < 0 && x > -INFINITE && !is_whole(y)) result = NOT_A_NUMBER;
-  if (x == 1 || y == 0 || (x == -1 && is_infinite(y))) result = 1;
-  return y == 2 ? x * x : result;
+  result = choose(is_whole(y) & !is_whole(0.5f * y), with_sign(result, x), result);
+  result = choose((x < 0) & (x > -INFINITE) & !is_whole(y), NOT_A_NUMBER, result);
+  result = choose((x == 1) | (y == 0) | ((x == -1) & is_infinite(y)), 1, result);
+  return choose(y == 2, x * x, result);
 }
 
-BUILTIN T powr(T x, T y) { return x < 0 ? NOT_A_NUMBER : y == 2 ? x * x : power(x, y, 0); }
+BUILTIN T powr(T x, T y) {
+  return choose(x < 0, NOT_A_NUMBER, choose(y == 2, x * x, power(x, y, 0)));
+}
 
 BUILTIN T pown(T x, int n) {
   // A float does not hold every int.
   int rough = FOR_WIDTH(n / 256 * 256, n);
   Pair y = pair_sum(rough, n - rough);
   T result = power(x, y.high, y.low);
-  return n == 0 ? 1 : n == 2 ? x * x : n & 1 ? with_sign(result, x) : result;
+  return choose(n == 0, 1, choose(n == 2, x * x, choose(n & 1, with_sign(result, x), result)));
 }
 
 BUILTIN T rootn(T x, int n) {
@@ -67,9 +69,8 @@ BUILTIN T cbrt(T x) {
 BUILTIN T hypot(T x, T y) {
   T larger = greatest(magnitude(x), magnitude(y));
   const int edge = BIAS / 4, step = 3 * BIAS / 4 - 6;
-  T factor = larger > power_of_two(edge)    ? power_of_two(-step)
-             : larger < power_of_two(-edge) ? power_of_two(step)
-                                            : 1;
+  T factor = choose(larger > power_of_two(edge), power_of_two(-step),
+                    choose(larger < power_of_two(-edge), power_of_two(step), 1));
   x *= factor;
   y *= factor;
   T result = square_root(mul_add(x, x, y * y)) * from_bits(2 * bits_of(1) - bits_of(factor));

@@ -114,7 +114,7 @@ HELPER Binade binade(T x) {
 // `result` if `x` is positive and finite, or else what any logarithm gives.
 HELPER T log_or_edge(T x, T result) {
   bool is_zero = keeps_denormals() ? x == 0 : magnitude(x) < SMALLEST_NORMAL;
-  return is_zero ? -INFINITE : x < 0 ? NOT_A_NUMBER : x < INFINITE ? result : x;
+  return choose(is_zero, -INFINITE, choose(x < 0, NOT_A_NUMBER, choose(x < INFINITE, result, x)));
 }
 
 // The logarithm of a positive, finite number, with some seven bits to spare for a float and twelve

@@ -17,7 +17,7 @@ HELPER T erfc_far_out(T x) {
 }
 
 BUILTIN T erf(T x) {
-  return magnitude(x) < ERF_SPLIT ? erf_near_zero(x) : with_sign(1 - erfc_far_out(x), x);
+  return choose(magnitude(x) < ERF_SPLIT, erf_near_zero(x), with_sign(1 - erfc_far_out(x), x));
 }
 
 BUILTIN T erfc(T x) {

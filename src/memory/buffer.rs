@@ -30,7 +30,6 @@ pub struct Buffer {
     map_count: AtomicU32,
 }
 
-#[expect(clippy::large_enum_variant, reason = "most buffers have replicas of their own")]
 enum Backing {
     Own(Mutex<Replicas>),
     Parent(Arc<Buffer>),

@@ -23,7 +23,7 @@ pub(super) fn view(storage: &Arc<dyn Storage>, bytes: u64) -> HostSpan {
 }
 
 /// What `source` holds now, in memory of its own.
-pub(super) fn snapshot(source: &HostSpan) -> HostSpan {
+pub(crate) fn snapshot(source: &HostSpan) -> HostSpan {
     let mut bytes = Box::<[u8]>::new_uninit_slice(source.bytes()).into_vec();
     let start = NonNull::from(&mut bytes[..]).cast();
     // SAFETY: the span owns the vector, whose contents stay in place when it moves.

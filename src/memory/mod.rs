@@ -9,5 +9,6 @@ mod usage;
 
 pub use buffer::{Buffer, MapAccess};
 pub use flags::MemoryFlags;
+pub(crate) use host::snapshot;
 pub use rectangle::Rectangle;
 pub use usage::{BufferUse, Intent};

@@ -11,13 +11,23 @@ use crate::{Result, ensure, error};
 /// A device that is opened when it is first used.
 pub struct ComputeDevice {
     adapter: Arc<dyn Adapter>,
+    parent: Option<Arc<Self>>,
     timeline: OnceLock<Arc<Timeline>>,
     opening: Mutex<()>,
 }
 
 impl ComputeDevice {
     pub fn new(adapter: Arc<dyn Adapter>) -> Arc<Self> {
-        Arc::new(Self { adapter, timeline: OnceLock::new(), opening: Mutex::new(()) })
+        Self::with_parent(adapter, None)
+    }
+
+    fn with_parent(adapter: Arc<dyn Adapter>, parent: Option<Arc<Self>>) -> Arc<Self> {
+        Arc::new(Self { adapter, parent, timeline: OnceLock::new(), opening: Mutex::new(()) })
+    }
+
+    /// The device that a sub-device was cut from.
+    pub fn parent(&self) -> Option<&Arc<Self>> {
+        self.parent.as_ref()
     }
 
     pub fn info(&self) -> &DeviceInfo {
@@ -40,7 +50,7 @@ impl ComputeDevice {
     }
 
     /// One sub-device for each count of compute units.
-    pub fn partition(&self, counts: &[u32]) -> Result<Vec<Arc<Self>>> {
+    pub fn partition(self: &Arc<Self>, counts: &[u32]) -> Result<Vec<Arc<Self>>> {
         let (name, units) = (&self.info().name, self.info().compute_units);
         let total: u64 = counts.iter().copied().map(u64::from).sum();
         ensure!(
@@ -49,7 +59,7 @@ impl ComputeDevice {
             "{total} compute units were asked for, and {name} has {units}"
         );
         let part = |&count| match self.adapter.partition(count) {
-            Some(adapter) => Ok(Self::new(adapter)),
+            Some(adapter) => Ok(Self::with_parent(adapter, Some(self.clone()))),
             None => Err(error!(DevicePartitionFailed, "{name} has no part of {count} units")),
         };
         counts.iter().map(part).collect()

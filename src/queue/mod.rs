@@ -51,6 +51,8 @@ struct State {
     barrier: Option<Arc<Event>>,
     /// Every deferred command that is unfinished is one of these, or comes before one.
     deferred: Vec<Arc<Event>>,
+    /// The last command has [ended early](Order::may_end_early).
+    ended_early: bool,
 }
 
 /// How a command is ordered within its queue, besides its wait list.
@@ -58,6 +60,10 @@ struct State {
 struct Order {
     after_all_earlier: bool,
     before_all_later: bool,
+    /// The command touches only the device's own memory, which nothing reaches but later
+    /// operations on the same timeline. If all that it follows is complete, no application can
+    /// tell that it is not, so it counts as complete once it is submitted.
+    may_end_early: bool,
 }
 
 impl Queue {
@@ -115,13 +121,17 @@ impl Queue {
 
     /// A command that follows `waits`, or all earlier commands if there are none.
     pub fn marker(&self, waits: &[Arc<Event>]) -> Result<Arc<Event>> {
-        let order = Order { after_all_earlier: waits.is_empty(), before_all_later: false };
+        let order = Order { after_all_earlier: waits.is_empty(), ..Order::default() };
         self.enqueue_in_order(order, waits, BufferUses::new(), command::no_work)
     }
 
     /// A [marker](Self::marker) that all later commands follow.
     pub fn barrier(&self, waits: &[Arc<Event>]) -> Result<Arc<Event>> {
-        let order = Order { after_all_earlier: waits.is_empty(), before_all_later: true };
+        let order = Order {
+            after_all_earlier: waits.is_empty(),
+            before_all_later: true,
+            ..Order::default()
+        };
         self.enqueue_in_order(order, waits, BufferUses::new(), command::no_work)
     }
 
@@ -163,7 +173,7 @@ impl Queue {
 
         let mut state = self.state.lock();
         if !state.properties.out_of_order {
-            order = Order { after_all_earlier: true, before_all_later: true };
+            order = Order { after_all_earlier: true, before_all_later: true, ..order };
         }
         let event = Event::of_command(self.timeline.clone(), state.properties.profiling);
         let mut command =
@@ -179,12 +189,19 @@ impl Queue {
             .cloned()
             .collect();
 
+        let ends_early = order.may_end_early
+            && !state.properties.profiling
+            && (state.ended_early || self.timeline.is_idle())
+            && waits.iter().all(|event| event.known_status() == Status::Complete);
+        state.ended_early = false;
+
         let mut ready = Ready::default();
         if unmet.is_empty() {
             match command.attempt(&mut ready)? {
                 Attempt::Submitted(ticket) => {
                     state.ticket = ticket;
                     state.supersede(order);
+                    state.ended_early = ends_early && event.advance(Status::Complete, &mut ready);
                     return Ok(event);
                 }
                 Attempt::Blocked(blocked, transfers) => (command, unmet) = (blocked, transfers),
@@ -213,7 +230,9 @@ impl State {
     fn add_deferred(&mut self, order: Order, event: &Arc<Event>) {
         // Pruning only when the list would grow keeps the cost for each command constant.
         if self.deferred.len() == self.deferred.capacity() {
-            self.deferred.retain(|event| event.known_status() != Status::Complete);
+            let ended =
+                self.deferred.extract_if(.., |event| event.known_status() >= Status::Complete);
+            self.ticket = ended.map(|event| event.ticket()).fold(self.ticket, Ticket::max);
             self.deferred.reserve(self.deferred.len());
         }
         self.deferred.push(event.clone());

@@ -6,10 +6,13 @@ use std::sync::Arc;
 use smallvec::{SmallVec, smallvec};
 
 use super::command::no_work;
-use super::{BufferUses, Event, Queue, Submission, Uses};
+use super::{BufferUses, Event, Order, Queue, Submission, Uses};
 use crate::device::{HostSpan, Memory, Operation, Region, Use};
-use crate::memory::{Buffer, BufferUse, Intent, MapAccess, MemoryFlags, Rectangle};
+use crate::memory::{Buffer, BufferUse, Intent, MapAccess, MemoryFlags, Rectangle, snapshot};
 use crate::{Result, ensure};
+
+/// Up to this size, copying a write aside costs far less than a round trip to a GPU.
+const SMALL_WRITE_BYTES: usize = 16 << 10;
 
 /// Some rows and slices of a buffer.
 #[derive(Clone, Copy)]
@@ -52,20 +55,39 @@ impl Queue {
         })
     }
 
-    /// The reverse of [`read`](Self::read).
+    /// The reverse of [`read`](Self::read). `awaited` tells that the caller will wait at once.
     pub fn write(
         &self,
         waits: &[Arc<Event>],
         destination: Window,
-        host: HostSpan,
+        mut host: HostSpan,
         host_rectangle: Rectangle,
+        awaited: bool,
     ) -> Result<Arc<Event>> {
         let (buffers, rectangle) = (smallvec![destination.written()?], destination.rectangle);
         destination.buffer.flags().check_host_access(false, true)?;
-        self.enqueue(waits, buffers, move |submission: &mut Submission, mut uses: Uses| {
-            let destination = device_region(uses.remove(0), rectangle);
-            copy(submission, host_rectangle.region(Memory::Host(host), 0), destination, rectangle)
-        })
+        let may_end_early = awaited
+            && rectangle.is_contiguous()
+            && host.bytes() <= SMALL_WRITE_BYTES
+            && !self.device().info().shares_host_memory;
+        if may_end_early {
+            host = snapshot(&host);
+        }
+        let order = Order { may_end_early, ..Order::default() };
+        self.enqueue_in_order(
+            order,
+            waits,
+            buffers,
+            move |submission: &mut Submission, mut uses: Uses| {
+                let destination = device_region(uses.remove(0), rectangle);
+                copy(
+                    submission,
+                    host_rectangle.region(Memory::Host(host), 0),
+                    destination,
+                    rectangle,
+                )
+            },
+        )
     }
 
     /// The two windows have the same extent.

@@ -158,3 +158,26 @@ fn used_host_memory_is_where_maps_and_reads_in_place_land() {
         assert_eq!(host, [3; 4]);
     });
 }
+
+#[test]
+fn a_blocking_write_frees_its_source_and_ends_earlier_commands() {
+    on_each_device(|cl| {
+        let (queue, memory) = (Queue(cl.queue.get()), counting(cl, 4));
+        let write = |offset, value| {
+            let mut source = [value];
+            let host = source.as_ptr().cast();
+            let event = enqueue!(clEnqueueWriteBuffer(queue.0, memory, CL_TRUE, offset, 1, host), &[]);
+            std::hint::black_box(&mut source).fill(0);
+            assert_eq!(event.map(status), Ok(CL_COMPLETE));
+        };
+        let mut between = vec![0; 4];
+        write(0, 10);
+        write(1, 11);
+        queue.read(memory, 0, &mut between, &[]).unwrap();
+        write(2, 12);
+        assert_eq!(between, [10, 11, 2, 3]);
+        write(3, 13);
+        let other = Queue::new(cl.context.get(), cl.device.id(), IN_ORDER);
+        assert_eq!(other.contents(memory), [10, 11, 12, 13]);
+    });
+}

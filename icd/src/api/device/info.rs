@@ -4,6 +4,7 @@ use std::ptr::null_mut;
 
 use opencl_sys::*;
 use scoria_cl::device::{DeviceInfo, DeviceKind};
+use scoria_cl::kernel::PRINTF_BUFFER_BYTES;
 use scoria_cl::{Result, compiler};
 
 use super::{DeviceObject, partition};
@@ -11,7 +12,6 @@ use crate::api::platform::{self, NAME, NUMERIC_VERSION, PROFILE, RELEASE, VERSIO
 use crate::api::queue::SUPPORTED_PROPERTIES;
 use crate::boundary::{Handle, Info};
 
-const PRINTF_BUFFER_BYTES: usize = 4 << 20;
 const ARGUMENT_BYTES: usize = 4096;
 /// Constant memory is global memory, but programs take these two as a guide to what is fast.
 const CONSTANT_BUFFER_BYTES: u64 = 64 << 20;
@@ -128,7 +128,7 @@ fn limits(facts: &DeviceInfo, info: &Info) -> Option<Result<()>> {
         }
         CL_DEVICE_MAX_CONSTANT_ARGS => info.value::<cl_uint>(CONSTANT_ARGUMENTS),
         CL_DEVICE_MAX_PARAMETER_SIZE => info.value::<usize>(ARGUMENT_BYTES),
-        CL_DEVICE_PRINTF_BUFFER_SIZE => info.value::<usize>(PRINTF_BUFFER_BYTES),
+        CL_DEVICE_PRINTF_BUFFER_SIZE => info.value(PRINTF_BUFFER_BYTES as usize),
         CL_DEVICE_PROFILING_TIMER_RESOLUTION => info.value(facts.timer_resolution_ns as usize),
         CL_DEVICE_QUEUE_ON_HOST_PROPERTIES => info.value(SUPPORTED_PROPERTIES),
         CL_DEVICE_EXECUTION_CAPABILITIES => info.value::<cl_device_exec_capabilities>(

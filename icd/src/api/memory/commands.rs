@@ -80,7 +80,7 @@ fn read_or_write(
         CL_COMMAND_READ_BUFFER | CL_COMMAND_READ_BUFFER_RECT => {
             queue.inner.read(waits, window, span, host_rectangle)
         }
-        _ => queue.inner.write(waits, window, span, host_rectangle),
+        _ => queue.inner.write(waits, window, span, host_rectangle, blocking != CL_FALSE),
     })
 }
 

@@ -38,13 +38,14 @@ HELPER int correction(bool negative, bool above, bool below, int rounding) {
   return away_from_zero ? (negative ? above : below) : -(negative ? below : above);
 }
 
+// A directed rounding drops the digits that do not fit, which leaves an exact conversion.
 #define INTEGER_TO_REAL(To, Bits, From) \
   CONVERSION(To, From) { \
-    To nearest = x; \
-    if (BITS_OF(From) < DIGITS_OF(To)) return nearest; \
-    bool fits = nearest < LIMIT_OF(To, From); \
-    bool above = !fits || (From)nearest > x, below = fits && (From)nearest < x; \
-    return AS(To, AS(Bits, nearest) + correction(x < 0, above, below, rounding)); \
+    if (BITS_OF(From) < DIGITS_OF(To) || rounding <= TO_NEAREST) return x; \
+    ulong size = x < 0 ? -(ulong)x : x; \
+    ulong lost = size & (~0UL >> DIGITS_OF(To) >> __builtin_clzg(size, 63)); \
+    Bits toward_zero = AS(Bits, (To)(From)(x < 0 ? x + lost : x - lost)); \
+    return AS(To, toward_zero + (lost && rounding == (x < 0 ? DOWNWARD : UPWARD))); \
   }
 
 BUILTIN float __half_value(ushort bits) { return half_value(bits); }

@@ -5,6 +5,10 @@ use super::definitions;
 use crate::llvm::AttributePlace::Function;
 use crate::llvm::{Metadata, Module, Value};
 
+/// Pure functions that clang calls but does not describe. The reader lowers them.
+const CLANG_CONVERSIONS: [&str; 4] =
+    ["__to_global", "__to_local", "__to_private", "__translate_sampler_initializer"];
+
 /// Leaves `convergent` only where work-items meet. Clang puts it on everything, and LLVM neither
 /// hoists nor merges such calls.
 pub fn mark_synchronization(module: &Module, graph: &CallGraph) {
@@ -21,6 +25,12 @@ pub fn mark_synchronization(module: &Module, graph: &CallGraph) {
         function.remove_attribute(Function, "convergent");
         for call in function.calls() {
             call.remove_attribute(Function, "convergent");
+        }
+        if CLANG_CONVERSIONS.contains(&&*function.name()) && function.is_declaration() {
+            // With no value, the first is `memory(none)`.
+            for name in ["memory", "nounwind", "willreturn"] {
+                function.add_attribute(Function, name);
+            }
         }
         let is_pure = function
             .attribute(Function, "memory")

@@ -17,6 +17,7 @@ mod unroll;
 use scoria_interface::{Failure, FailureKind, PrintfFormat, Target};
 
 use self::call_graph::CallGraph;
+pub use self::linkage::source_name;
 use crate::builtins;
 use crate::llvm::{self, Module, TargetMachine, Value};
 use crate::math_mode::MathMode;

@@ -163,7 +163,7 @@ fn used_host_memory_is_where_maps_and_reads_in_place_land() {
 fn a_blocking_write_frees_its_source_and_ends_earlier_commands() {
     on_each_device(|cl| {
         let (queue, memory) = (Queue(cl.queue.get()), counting(cl, 4));
-        let write = |offset, value| {
+        let write = |offset, value: u8| {
             let mut source = [value];
             let host = source.as_ptr().cast();
             let event = enqueue!(clEnqueueWriteBuffer(queue.0, memory, CL_TRUE, offset, 1, host), &[]);

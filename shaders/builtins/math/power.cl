@@ -18,7 +18,7 @@ HELPER T power(T x, T y, T y_low) {
 // The tests for 2 leave one multiplication where the exponent is that constant.
 BUILTIN T pow(T x, T y) {
   T result = power(x, y, 0);
-  result = choose(is_whole(y) & !is_whole(0.5f * y), with_sign(result, x), result);
+  result = times_sign(result, choose(is_whole(y) & !is_whole(0.5f * y), x, 0));
   result = choose((x < 0) & (x > -INFINITE) & !is_whole(y), NOT_A_NUMBER, result);
   result = choose((x == 1) | (y == 0) | ((x == -1) & is_infinite(y)), 1, result);
   return choose(y == 2, x * x, result);
@@ -33,15 +33,15 @@ BUILTIN T pown(T x, int n) {
   int rough = FOR_WIDTH(n / 256 * 256, n);
   Pair y = pair_sum(rough, n - rough);
   T result = power(x, y.high, y.low);
-  return choose(n == 0, 1, choose(n == 2, x * x, choose(n & 1, with_sign(result, x), result)));
+  return choose(n == 0, 1, choose(n == 2, x * x, times_sign(result, choose(n & 1, x, 0))));
 }
 
 BUILTIN T rootn(T x, int n) {
   T inverse = quotient(1, n);
   Pair one = pair_product(inverse, n);
   T result = power(x, inverse, (1 - one.high - one.low) * inverse);
-  if (n & 1) return with_sign(result, x);
-  return n == 0 || x < 0 ? NOT_A_NUMBER : result;
+  bool is_undefined = !(n & 1) & ((n == 0) | (x < 0));
+  return choose(is_undefined, NOT_A_NUMBER, times_sign(result, choose(n & 1, x, 0)));
 }
 
 #if BITS == 32

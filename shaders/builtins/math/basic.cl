@@ -23,7 +23,7 @@ BUILTIN T fmin(T x, T y) { return least(x, y); }
 BUILTIN T fmax(T x, T y) { return greatest(x, y); }
 BUILTIN T fdim(T x, T y) { return x <= y ? 0 : x - y; }
 BUILTIN T mad(T x, T y, T z) { return mul_add(x, y, z); }
-BUILTIN T fma(T x, T y, T z) { return __target_is_relaxed ? mul_add(x, y, z) : fused(x, y, z); }
+BUILTIN T fma(T x, T y, T z) { return fused(x, y, z); }
 BUILTIN T sqrt(T x) { return square_root(x); }
 BUILTIN T floor(T x) { return __builtin_elementwise_floor(x); }
 BUILTIN T ceil(T x) { return __builtin_elementwise_ceil(x); }

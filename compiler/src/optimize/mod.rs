@@ -36,7 +36,7 @@ const SIMPLIFY_CFG: &str = "simplifycfg<switch-range-to-icmp>";
 
 /// Sets the options that a pass list cannot. Call it once, before any pass runs.
 pub fn configure_llvm() {
-    llvm::set_options(&[c"-unroll-peel-max-count=0"]);
+    llvm::set_options(&[c"-unroll-peel-max-count=0", c"-unroll-max-count=4"]);
 }
 
 /// Drops all that no kernel reaches.

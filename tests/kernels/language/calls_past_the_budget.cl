@@ -1,26 +1,33 @@
-// Inlined whole, this would be millions of instructions. Only the callers of the barrier must be.
+// Inlined whole, this is past the budget, so `pick` stays a function. Its callers, which have
+// barriers, cannot.
 // every: 1
-uint f0(uint *state, uint x) { return state[x % 4] += x * 3 + 1; }
-#define LEVEL(name, below)                                           \
-  uint name(uint *state, uint x) {                                   \
-    switch (x % 4) {                                                 \
-    case 0: return below(state, x / 4) + 1;                          \
-    case 1: return below(state, x / 4) + below(state + 4, 0) * 0 + 1; \
-    case 2: return below(state + 0, x >> 2) - ~0u;                   \
-    default: return 1 + below(state, (x - 3) / 4);                   \
-    }                                                                \
-  }
-LEVEL(f1, f0) LEVEL(f2, f1) LEVEL(f3, f2) LEVEL(f4, f3) LEVEL(f5, f4)
-LEVEL(f6, f5) LEVEL(f7, f6) LEVEL(f8, f7) LEVEL(f9, f8)
+#define FOUR(F, k) F(k) F(k + 1) F(k + 2) F(k + 3)
+#define SIXTEEN(F, k) FOUR(F, k) FOUR(F, k + 4) FOUR(F, k + 8) FOUR(F, k + 12)
+#define STIR(k) x = (x ^ x >> 15) * (2 * (k) + 3) + state[(k) % 4]; state[(k + 1) % 4] ^= x;
+#define STIR4(k) STIR(k) STIR(k + 5) STIR(k + 10) STIR(k + 15)
+#define CASE(k) case k: STIR4(k) STIR4(k + 1) STIR4(k + 2) break;
 
-uint swap(local uint *words, uint value) {
+void pick(uint *state, uint choice, uint x) {
+  switch (choice) { SIXTEEN(CASE, 0) }
+  state[x % 4] = x;
+}
+
+uint stir(local uint *words, uint x, bool in_a_loop) {
+  uint state[4] = {1, 2, 3, 4};
+#define CALL(k) pick(state, (k) % 16, x);
+  if (in_a_loop) {
+#pragma nounroll
+    for (uint k = 0; k < 16; k++) CALL(k)
+  } else {
+    SIXTEEN(CALL, 0)
+  }
   barrier(CLK_LOCAL_MEM_FENCE);
-  words[get_local_id(0) ^ 1] = value;
+  words[get_local_id(0) ^ 1] = state[0] + 3 * state[1] + 5 * state[2] + 7 * state[3];
   barrier(CLK_LOCAL_MEM_FENCE);
-  return words[get_local_id(0)];
+  return words[get_local_id(0) ^ 1];
 }
 
 kernel void test(global uint *out, global const uint *in, local uint *scratch) {
-  uint x = in[get_global_id(0)], state[40] = {0};
-  out[get_global_id(0)] = swap(scratch, swap(scratch, f9(state, x))) == (x >> 18) * 3 + 10;
+  uint x = in[get_global_id(0)];
+  out[get_global_id(0)] = stir(scratch, x, true) == stir(scratch, x, false);
 }

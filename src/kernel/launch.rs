@@ -85,6 +85,14 @@ impl Kernel {
         })
     }
 
+    /// The group size that a launch over `range` would get.
+    pub fn group_size_for(&self, queue: &Queue, range: &Range) -> Result<[u32; 3]> {
+        let info = self.on_device_of(queue)?.info;
+        self.arguments.lock().bind(info)?;
+        let range = range.settle(info, queue.device())?;
+        Ok(range.ok_or_else(|| error!(InvalidGlobalWorkSize, "the range is empty"))?.group_size)
+    }
+
     fn on_device_of(&self, queue: &Queue) -> Result<OnDevice<'_>> {
         ensure!(
             Arc::ptr_eq(queue.context(), &self.context),

@@ -9,7 +9,7 @@ use crate::Result;
 use crate::device::{HostSpan, Memory, Operation, Region, Use};
 use crate::platform::ComputeDevice;
 
-/// Submits the copy, so any later operation on the device can use the memory.
+/// Any later operation on the device, or on one of its sub-devices, can use the memory.
 pub(super) fn upload(data: &ProgramData, device: &ComputeDevice) -> Result<Use> {
     let (size, alignment) = (data.bytes.len() as u64, u64::from(data.alignment.max(1)));
     let storage = device.open()?.allocate(size + alignment)?;
@@ -21,7 +21,10 @@ pub(super) fn upload(data: &ProgramData, device: &ComputeDevice) -> Result<Use> 
         let word = bytes[at as usize..].first_chunk_mut().expect("a relocation is in the data");
         *word = u64::from_le_bytes(*word).wrapping_add(address).to_le_bytes();
     }
-    if size > 0 {
+    if let Some(start) = storage.host_pointer() {
+        // SAFETY: the storage is new, and has room for the bytes after any offset.
+        unsafe { start.as_ptr().add(offset as usize).copy_from(bytes.as_ptr(), bytes.len()) };
+    } else if size > 0 {
         let source = whole(Memory::Host(host_span(bytes)));
         let destination = Region { offset, ..whole(Memory::Device(storage.clone())) };
         let copy = Operation::Copy { source, destination, extent: [size, 1, 1] };

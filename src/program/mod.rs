@@ -219,8 +219,7 @@ impl Program {
 
     pub(crate) fn executables(&self) -> Result<Executables> {
         let builds = self.finished_builds();
-        let on =
-            |device| builds[self.place_of(device).ok()?].binary.as_ref()?.executable().cloned();
+        let on = |device| self.binary_for(&builds, device)?.executable().cloned();
         let by_device: Vec<_> = self.context.devices().iter().map(on).collect();
         let is_built = by_device.iter().any(Option::is_some);
         ensure!(is_built, InvalidProgramExecutable, "the program is not built for any device");
@@ -237,8 +236,14 @@ impl Program {
 
     /// The bitcode for `device`, if it is that of a compiled object or a library.
     fn linkable(&self, device: &Arc<ComputeDevice>) -> Option<Bytes> {
-        let binary = self.builds.lock()[self.place_of(device).ok()?].binary.clone()?;
+        let binary = self.binary_for(&self.builds.lock(), device)?;
         (binary.kind() != BinaryKind::Executable).then(|| binary.bitcode().clone())
+    }
+
+    /// A sub-device that has no binary uses that of its nearest ancestor.
+    fn binary_for(&self, builds: &[Build], device: &Arc<ComputeDevice>) -> Option<Arc<Binary>> {
+        std::iter::successors(Some(device), |device| device.parent())
+            .find_map(|device| builds[self.place_of(device).ok()?].binary.clone())
     }
 
     fn place_of(&self, device: &Arc<ComputeDevice>) -> Result<usize> {

@@ -210,3 +210,45 @@ fn sixteen_threads_build_at_once() {
         assert!((1..=8).contains(&compilers().len()));
     });
 }
+
+#[test]
+fn a_forked_child_leaves_its_parents_compiler_alone() {
+    Child::new().env("SCORIA_DEVICES", "cpu").run(|| {
+        let build = |name: &str| drop(Session::open(CPU).build(&format!("kernel void {name}() {{}}"), ""));
+        build("before");
+        let ours = compilers();
+        // SAFETY: no other thread is inside the driver, and the child leaves by `_exit`.
+        let status = unsafe {
+            let (child, mut status) = (libc::fork(), 0);
+            if child == 0 {
+                build("forked");
+                libc::_exit(compilers().len() as i32);
+            }
+            libc::waitpid(child, &mut status, 0);
+            status
+        };
+        assert_eq!((libc::WIFEXITED(status), libc::WEXITSTATUS(status)), (true, 1));
+        build("after");
+        assert_eq!(compilers(), ours);
+    });
+}
+
+#[test]
+fn the_compiler_is_sought_beside_the_real_library() {
+    let mut child = Child::new();
+    let (folder, library) = (child.work_folder(), scoria_tests::built_file("libscoria.so"));
+    let (registered, place) = (folder.join("scoria.icd"), folder.join("libscoria.so"));
+    fs::write(&registered, place.as_os_str().as_encoded_bytes()).unwrap();
+    child.env("OCL_ICD_VENDORS", &folder);
+
+    std::os::unix::fs::symlink(&library, &place).unwrap();
+    child.on(CPU, |cl| assert_eq!(value_of(cl, "", "1", ""), 1));
+
+    fs::remove_file(&place).unwrap();
+    fs::copy(&library, &place).unwrap();
+    child.on(CPU, |cl| {
+        let (code, log) = cl.try_build("kernel void k() {}", "").unwrap_err();
+        assert_eq!(code, CL_COMPILER_NOT_AVAILABLE);
+        assert!(log.contains("work/scoria-cc"), "{log}");
+    });
+}

@@ -165,3 +165,25 @@ fn printf_is_flushed_with_its_event_and_bounded() {
         assert!((1 << 13..1 << 17).contains(&flood.lines().count()));
     }
 }
+
+#[test]
+fn the_suggested_group_size_is_the_one_that_a_launch_gets() {
+    on_each_device(|cl| {
+        let source = "kernel void k(global ulong *x) {
+            if (!get_global_id(0) && !get_global_id(1))
+                x[0] = get_local_size(0), x[1] = get_local_size(1);
+        }";
+        let (kernel, out, global) = (cl.kernel(source, "k"), cl.zeroed::<usize>(2), [96, 50]);
+        cl.launch(&kernel, &[&out], &global, &[]);
+
+        let name = c"clGetKernelSuggestedLocalWorkSizeKHR".as_ptr();
+        let address = cl!(clGetExtensionFunctionAddressForPlatform(platform().id(), name));
+        let (queue, mut size) = (cl.queue.get(), [0; 2]);
+        // SAFETY: the address is null or that function's, and each array has two values.
+        let status = unsafe {
+            let suggest: clGetKernelSuggestedLocalWorkSizeKHR_t = std::mem::transmute(address);
+            suggest.unwrap()(queue, kernel.get(), 2, null(), global.as_ptr(), size.as_mut_ptr())
+        };
+        assert_eq!((status, size.to_vec()), (CL_SUCCESS, cl.read(&out)));
+    });
+}

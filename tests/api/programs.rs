@@ -3,6 +3,8 @@
 use std::ffi::{CStr, CString};
 use std::sync::mpsc::{Sender, channel};
 
+use opencl3::command_queue::CommandQueue;
+use opencl3::context::Context;
 use opencl3::kernel::Kernel;
 use scoria_tests::prelude::*;
 
@@ -191,5 +193,36 @@ fn each_device_of_a_context_has_its_own_build() {
         assert_eq!(build_on(1, c"-DT=long"), CL_SUCCESS);
         let mismatched = create!(clCreateKernel(program, c"k".as_ptr()));
         assert_eq!(mismatched, Err(CL_INVALID_KERNEL_DEFINITION));
+    });
+}
+
+/// The fixture was built from this source with `-DN=42 -cl-std=CL1.2`:
+///
+/// ```c
+/// constant int table[2] = {1, N};
+/// kernel void k(global int *x) { *x = mad24(table[1 - get_global_id(0)], 10, (int)sqrt(*x + 9.f)); }
+/// ```
+#[test]
+fn a_binary_of_format_1_still_builds_and_runs() {
+    on_each_device(|cl| {
+        let program = from_binary(cl, include_bytes!("../fixtures/format_1.bin")).unwrap();
+        assert_eq!((build(program, c""), run(cl, program)), (CL_SUCCESS, 423));
+    });
+}
+
+#[test]
+fn a_sub_device_runs_what_was_built_for_its_parent() {
+    in_child(|| {
+        let mut devices = [DeviceKind::Cpu.device().id(), null_mut()];
+        let counts = [CL_DEVICE_PARTITION_BY_COUNTS, 1, 0, 0];
+        let made = cl!(clCreateSubDevices(devices[0], counts.as_ptr(), 1, &mut devices[1], null_mut()));
+        assert_eq!(made, CL_SUCCESS);
+        let context = Context::from_devices(&devices, &[], None, null_mut()).unwrap();
+        // SAFETY: the device is one of the context's.
+        let queue = unsafe { CommandQueue::create_with_properties(&context, devices[1], 0, 0) };
+        let queue = queue.unwrap();
+        let cl = Session { kind: DeviceKind::Cpu, device: devices[0].into(), queue, context };
+        let program = cl.build(&format!("constant volatile int N = 6; {STORE}"), "");
+        assert_eq!(run(&cl, program.get()), 6);
     });
 }

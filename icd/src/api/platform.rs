@@ -25,11 +25,12 @@ pub const NUMERIC_VERSION: cl_version = make_version(3, 0, 0);
 pub const PROFILE: &str = "FULL_PROFILE";
 
 /// The extensions of the host API, which every device has.
-pub const EXTENSIONS: [&str; 4] = [
+pub const EXTENSIONS: [&str; 5] = [
     "cl_khr_create_command_queue",
     "cl_khr_device_uuid",
     "cl_khr_extended_versioning",
     "cl_khr_icd",
+    "cl_khr_suggested_local_work_size",
 ];
 
 pub struct PlatformObject;
@@ -113,6 +114,9 @@ unsafe extern "C" fn clGetExtensionFunctionAddress(name: *const c_char) -> *mut 
         b"clGetPlatformInfo" => table.clGetPlatformInfo.map(|function| function as _),
         b"clCreateCommandQueueWithPropertiesKHR" => {
             table.clCreateCommandQueueWithProperties.map(|function| function as _)
+        }
+        b"clGetKernelSuggestedLocalWorkSizeKHR" => {
+            super::kernel::suggested_group_size_function().map(|function| function as _)
         }
         _ => None,
     };

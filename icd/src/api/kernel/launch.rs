@@ -7,41 +7,45 @@ use scoria_cl::{Result, ensure};
 use super::KernelObject;
 use crate::api::event::Events;
 use crate::api::queue::QueueObject;
-use crate::boundary::{Handle, Parameter};
+use crate::boundary::{Handle, Named, Parameter, Slot};
 
-/// The number of dimensions, the offset, the global size and the group size.
-type RangeArguments<Rest> = (cl_uint, (*const usize, (*const usize, (*const usize, Rest))));
+/// The number of dimensions, the offset and the global size.
+type RangeArguments<Rest> = (cl_uint, (*const usize, (*const usize, Rest)));
 
+/// A range with no group size.
 impl<Rest> Parameter<RangeArguments<Rest>> for Range {
     type Rest = Rest;
 
     unsafe fn take(arguments: RangeArguments<Rest>) -> Result<(Self, Rest)> {
-        let (dimensions, (offset, (global_size, (group_size, rest)))) = arguments;
+        let (dimensions, (offset, (size, rest))) = arguments;
         let is_valid = (1..=3).contains(&dimensions);
         ensure!(is_valid, InvalidWorkDimension, "a range cannot have {dimensions} dimensions");
-        let read = |values: *const usize, unused: u64| {
-            // SAFETY: an array that is given has a value for each dimension.
-            let value = |d| unsafe { values.add(d).read_unaligned() } as u64;
-            let value = |d| if d < dimensions as usize { value(d) } else { unused };
-            (!values.is_null()).then(|| std::array::from_fn(value))
-        };
-        let range = Self {
-            dimensions,
-            offset: read(offset, 0).unwrap_or_default(),
-            // Since OpenCL 2.1, a launch with no global size is an empty one.
-            global_size: read(global_size, 1).unwrap_or_default(),
-            group_size: read(group_size, 1),
-        };
-        Ok((range, rest))
+        // SAFETY: an array that is given has a value for each dimension.
+        let (offset, size) = unsafe { (read(offset, dimensions, 0), read(size, dimensions, 1)) };
+        // Since OpenCL 2.1, a launch with no global size is an empty one.
+        let (offset, global_size) = (offset.unwrap_or_default(), size.unwrap_or_default());
+        Ok((Self { dimensions, offset, global_size, group_size: None }, rest))
     }
+}
+
+/// # Safety
+/// `values` is null, or has one for each of the `dimensions`.
+unsafe fn read(values: *const usize, dimensions: u32, unused: u64) -> Option<[u64; 3]> {
+    // SAFETY: the caller's promise.
+    let given = |d| unsafe { values.add(d).read_unaligned() } as u64;
+    let value = |d| if d < dimensions as usize { given(d) } else { unused };
+    (!values.is_null()).then(|| std::array::from_fn(value))
 }
 
 pub fn enqueue_range(
     queue: Handle<QueueObject>,
     kernel: Handle<KernelObject>,
-    range: Range,
+    mut range: Range,
+    group_size: *const usize,
     events: Events,
 ) -> Result<()> {
+    // SAFETY: a group size that is given has a value for each dimension.
+    range.group_size = unsafe { read(group_size, range.dimensions, 1) };
     let launch = |waits: &_| kernel.inner.launch(&queue.inner, &range, waits);
     events.enqueue(&queue, CL_COMMAND_NDRANGE_KERNEL, launch)
 }
@@ -54,4 +58,28 @@ pub fn enqueue_task(
     let one =
         Range { dimensions: 1, offset: [0; 3], global_size: [1; 3], group_size: Some([1; 3]) };
     events.enqueue(&queue, CL_COMMAND_TASK, |waits| kernel.inner.launch(&queue.inner, &one, waits))
+}
+
+/// An extension's function, which has no slot in the dispatch table.
+pub fn suggested_group_size_function() -> clGetKernelSuggestedLocalWorkSizeKHR_t {
+    struct Name;
+    impl Named for Name {
+        const NAME: &str = "clGetKernelSuggestedLocalWorkSizeKHR";
+    }
+    let mut function: clGetKernelSuggestedLocalWorkSizeKHR_t = None;
+    function.fill(Name, suggest_group_size);
+    function
+}
+
+fn suggest_group_size(
+    queue: Handle<QueueObject>,
+    kernel: Handle<KernelObject>,
+    range: Range,
+    answer: *mut usize,
+) -> Result<()> {
+    let size = kernel.inner.group_size_for(&queue.inner, &range)?.map(|size| size as usize);
+    ensure!(!answer.is_null(), InvalidValue, "there is no place for the group size");
+    // SAFETY: the application passes room for a value for each dimension.
+    unsafe { answer.copy_from(size.as_ptr(), range.dimensions as usize) };
+    Ok(())
 }

@@ -11,6 +11,8 @@ use scoria_cl::context::Context;
 use scoria_cl::kernel::{ArgumentKind, Kernel, Value};
 use scoria_cl::{Code, Result, bail, ensure, error};
 
+pub use launch::suggested_group_size_function;
+
 use super::memory::MemoryObject;
 use super::program::ProgramObject;
 use crate::boundary::{Handle, Object, OutList, Pool, Text, entry_points};

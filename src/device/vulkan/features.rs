@@ -81,6 +81,7 @@ impl Features {
 
     pub fn target(&self) -> Target {
         let variant = &self.variant;
+        let int64_atomics = variant.global_int64_atomics && variant.local_int64_atomics;
         let extensions = [
             (true, "cl_khr_byte_addressable_store"),
             (true, "cl_khr_global_int32_base_atomics"),
@@ -88,6 +89,12 @@ impl Features {
             (true, "cl_khr_local_int32_base_atomics"),
             (true, "cl_khr_local_int32_extended_atomics"),
             (true, "__opencl_c_int64"),
+            (true, "__opencl_c_atomic_order_acq_rel"),
+            (true, "__opencl_c_atomic_order_seq_cst"),
+            (true, "__opencl_c_atomic_scope_device"),
+            (int64_atomics, "cl_khr_int64_base_atomics"),
+            (int64_atomics, "cl_khr_int64_extended_atomics"),
+            (variant.float16, "cl_khr_fp16"),
             (variant.float64, "cl_khr_fp64"),
             (variant.float64, "__opencl_c_fp64"),
         ];

@@ -159,6 +159,8 @@ fn the_cpu_is_cut_into_sub_devices_that_share_buffers() {
         let too_many = [CL_DEVICE_PARTITION_BY_COUNTS, units as isize, 1, 0, 0];
         assert_eq!(partition(device, &too_many), Err(CL_INVALID_DEVICE_PARTITION_COUNT));
         assert_eq!(partition(device, &[CL_DEVICE_PARTITION_EQUALLY, 0, 0]), Err(CL_INVALID_VALUE));
+        let whole = [CL_DEVICE_PARTITION_EQUALLY, units as isize, 0];
+        assert_eq!(partition(device, &whole), Err(CL_DEVICE_PARTITION_FAILED));
 
         let context = context_of(&parts[..2]);
         let [first, second] = [0, 1].map(|index| Queue::new(context, parts[index], IN_ORDER));

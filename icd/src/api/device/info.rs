@@ -177,7 +177,8 @@ fn arithmetic(facts: &DeviceInfo, info: &Info) -> Option<Result<()>> {
                 | bit_if(arithmetic.exact_float_division, CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT),
         ),
         CL_DEVICE_DOUBLE_FP_CONFIG => {
-            info.value::<cl_device_fp_config>(bit_if(has_double, basic | CL_FP_FMA | CL_FP_DENORM))
+            let rest = CL_FP_FMA | CL_FP_DENORM | CL_FP_ROUND_TO_ZERO | CL_FP_ROUND_TO_INF;
+            info.value::<cl_device_fp_config>(bit_if(has_double, basic | rest))
         }
         _ => return None,
     })

@@ -46,8 +46,13 @@ fn unit_counts(properties: &[cl_device_partition_property], units: u32) -> Resul
     match *properties {
         [CL_DEVICE_PARTITION_EQUALLY, each] => {
             let Some(each) = u32::try_from(each).ok().filter(|&each| each <= units) else {
-                bail!(InvalidValue, "{units} compute units make no part of {each}");
+                bail!(InvalidDevicePartitionCount, "{units} compute units make no part of {each}");
             };
+            ensure!(
+                each < units,
+                DevicePartitionFailed,
+                "a part of {each} units is the whole device"
+            );
             Ok(vec![each; (units / each) as usize])
         }
         [CL_DEVICE_PARTITION_BY_COUNTS, ref counts @ ..] => {

@@ -69,8 +69,11 @@ fn start_log() {
     if let Some(level) = text("SCORIA_LOG") {
         let level = level.parse().unwrap_or(LevelFilter::INFO);
         // A Rust program that links the runtime may have a subscriber already, and keeps it.
-        let _ =
-            tracing_subscriber::fmt().with_max_level(level).with_writer(std::io::stderr).try_init();
+        let _ = tracing_subscriber::fmt()
+            .with_max_level(level)
+            .with_writer(std::io::stderr)
+            .log_internal_errors(false)
+            .try_init();
     }
 }
 

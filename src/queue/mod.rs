@@ -9,6 +9,8 @@ mod callbacks;
 mod command;
 mod deferred;
 mod event;
+#[cfg(test)]
+mod tests;
 mod timeline;
 mod transfers;
 

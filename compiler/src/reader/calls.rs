@@ -9,6 +9,7 @@ use super::integer::Int;
 use super::transfers::{Source, transfer};
 use super::{Result, float_intrinsics, integer_intrinsics, shape, unsupported};
 use crate::llvm::{self, AttributePlace, TypeKind};
+use crate::optimize::source_name;
 
 /// The alignment that a function or a call promises for a pointer parameter.
 pub fn alignment(of: llvm::Value, index: u32) -> u32 {
@@ -101,7 +102,7 @@ impl<'c> Body<'_, '_, 'c> {
             ("__translate_sampler_initializer", &[x], &[Type::I32]) => x,
             (_, &[x], &[ty]) if name.contains("__scoria_identity") && self.b.ty(x) == ty => x,
             _ => {
-                let log = format!("the function '{name}' is not defined");
+                let log = format!("the function '{}' is not defined", source_name(callee));
                 return Err(Failure::new(FailureKind::Program, log));
             }
         };

@@ -1,0 +1,373 @@
+//! Random statements, functions and kernels.
+//!
+//! Every variable is set at the top of its function, every loop and `goto` is bounded, and
+//! work-items share memory only between barriers, in code that the whole group reaches. That stays true
+//! when whole statements are deleted, so a kernel is easy to reduce.
+
+use fastrand::Rng;
+
+use super::expressions::{Scope, Type, UINT, pick};
+
+pub const OUT_WORDS_PER_ITEM: usize = 8;
+const MAX_DEPTH: u32 = 3;
+const STRUCT_FIELDS: usize = 4;
+/// The members of a union, each with its element's bits and its length.
+const VIEWS: [(&str, u32, u32); 4] = [("b", 8, 16), ("h", 16, 8), ("w", 32, 4), ("d", 64, 2)];
+
+/// Works on one of two unions, through a generic pointer if there are such.
+const EITHER: &str = "#define BUMP(g) { (g)->b[j] += z; y ^= (g)->w[0]; }
+#ifdef __opencl_c_generic_address_space
+#define EITHER(test, a, b) U *g = test ? (U *)a : (U *)b; BUMP(g)
+#else
+#define EITHER(test, a, b) if (test) BUMP(a) else BUMP(b)
+#endif";
+
+pub struct Sample {
+    pub source: String,
+    pub options: &'static str,
+    pub items: usize,
+    pub group: usize,
+}
+
+/// What encloses a statement.
+#[derive(Clone, Copy, Default)]
+struct Nest {
+    depth: u32,
+    loops: u32,
+    may_break: bool,
+}
+
+struct Generator {
+    scope: Scope,
+    lines: Vec<String>,
+    fields: Vec<(Type, u32)>,
+    /// The result type of each function so far.
+    functions: Vec<Type>,
+    /// The result type of the function being written; `None` in the kernel.
+    result: Option<Type>,
+    /// The labels that a `goto` may name, and the first of them that is not placed yet.
+    labels: std::ops::Range<u32>,
+    next_label: u32,
+    group: usize,
+}
+
+macro_rules! emit {
+    ($generator:ident, $($format:tt)*) => {{
+        let line = format!($($format)*);
+        $generator.lines.push(line)
+    }};
+}
+
+impl Sample {
+    pub fn new(seed: u64) -> Self {
+        let mut rng = Rng::with_seed(seed);
+        let (group, has_generics) = (pick(&mut rng, &[1, 5, 16, 24, 64, 64]), rng.u8(..4) == 0);
+        let (items, options) = (3 * group, if has_generics { "-cl-std=CL3.0" } else { "" });
+        let fields =
+            (0..STRUCT_FIELDS).map(|_| (Type::any(&mut rng), pick(&mut rng, &[1, 1, 2, 5])));
+        let mut generator = Generator {
+            fields: fields.collect(),
+            scope: Scope { rng, places: Vec::new() },
+            lines: Vec::new(),
+            functions: Vec::new(),
+            result: None,
+            labels: 0..0,
+            next_label: 0,
+            group,
+        };
+        emit!(generator, "// options: {options}\n// global: {items}\n// local: {group}");
+        emit!(generator, "// out: {}\n", items * OUT_WORDS_PER_ITEM);
+        generator.types();
+        (0..generator.rng().u8(..3)).for_each(|_| generator.function());
+        generator.kernel();
+        Self { source: generator.lines.join("\n") + "\n", options, items, group }
+    }
+}
+
+impl Generator {
+    fn rng(&mut self) -> &mut Rng {
+        &mut self.scope.rng
+    }
+
+    fn value(&mut self, ty: Type) -> String {
+        let depth = pick(self.rng(), &[0, 1, 1, 2]);
+        self.scope.value(ty, depth)
+    }
+
+    fn condition(&mut self) -> String {
+        self.scope.condition(1)
+    }
+
+    fn types(&mut self) {
+        let fields = self.fields.iter().enumerate().map(|(i, (ty, n))| format!("{ty} m{i}[{n}]; "));
+        let (fields, packed) = (fields.collect::<String>(), self.rng().u8(..4) == 0);
+        emit!(
+            self,
+            "typedef union {{ uchar b[16]; ushort h[8]; uint w[4]; ulong d[2]; uint4 v; }} U;"
+        );
+        emit!(
+            self,
+            "typedef struct {} {{ {fields}}} S;",
+            if packed { "__attribute__((packed))" } else { "" }
+        );
+        let table: Vec<_> = (0..11).map(|_| self.rng().i16(..).to_string()).collect();
+        emit!(self, "constant short table[11] = {{{}}};", table.join(", "));
+        emit!(self, "{EITHER}");
+    }
+
+    fn add_struct(&mut self, prefix: &str) {
+        for (index, (ty, length)) in self.fields.clone().into_iter().enumerate() {
+            self.scope.add(format!("{prefix}m{index}[#]"), ty, length, true);
+        }
+    }
+
+    fn add_union(&mut self, prefix: &str) {
+        for (name, bits, length) in VIEWS {
+            self.scope.add(format!("{prefix}{name}[#]"), Type { bits, ..UINT }, length, true);
+        }
+        self.scope.add(format!("{prefix}v"), Type { lanes: 4, ..UINT }, 1, true);
+    }
+
+    /// Declares what every function has. It needs `x` and `in`.
+    fn variables(&mut self) {
+        self.scope.add("x", UINT, 1, true);
+        self.scope.add("in[#]", UINT, 1024, false);
+        self.scope.add("table[#]", Type { bits: 16, signed: true, lanes: 1 }, 11, false);
+        emit!(self, "uint fuel = 0, i0 = 0, i1 = 0, i2 = 0, y = x * 77 + 1, z = ~x, *p = &y;");
+        for index in 0..self.rng().u32(3..7) {
+            let ty = Type::any(self.rng());
+            emit!(self, "{ty} v{index} = {};", self.value(ty));
+            // Twice, so that plain variables are as common as memory.
+            (0..2).for_each(|_| self.scope.add(format!("v{index}"), ty, 1, true));
+        }
+        let (ty, length) = (Type::scalar(self.rng()), pick(self.rng(), &[2, 3, 9, 40]));
+        emit!(self, "{ty} a[{length}] = {{{}, {}}};", self.value(ty), self.value(ty));
+        self.scope.add("a[#]", ty, length, true);
+        emit!(self, "U u; u.v = {};", self.value(Type { lanes: 4, ..UINT }));
+        self.add_union("u.");
+        ["y", "z", "(*p)"].into_iter().for_each(|name| self.scope.add(name, UINT, 1, true));
+        ["i0", "i1"].into_iter().for_each(|name| self.scope.add(name, UINT, 1, false));
+    }
+
+    /// Mixes each variable into `x`, so that none is dead.
+    fn digest(&mut self) {
+        for place in self.scope.places.clone().into_iter().filter(|place| place.writable) {
+            let text = place.text.replace('#', &self.scope.index(place.length, 1));
+            let lane = if place.ty.lanes > 1 {
+                format!(".s{}", self.rng().digit(place.ty.lanes))
+            } else {
+                String::new()
+            };
+            let high = if place.ty.bits == 64 {
+                format!(" + (uint)({text}{lane} >> 32)")
+            } else {
+                String::new()
+            };
+            emit!(self, "x = x * 33 + (uint){text}{lane}{high};");
+        }
+    }
+
+    fn function(&mut self) {
+        let (result, index) = (Type::any(self.rng()), self.functions.len());
+        let attribute = pick(self.rng(), &["", "__attribute__((noinline)) "]);
+        emit!(self, "{attribute}{result} f{index}(uint x, global const uint *in, S *s, S t) {{");
+        self.result = Some(result);
+        self.scope.places.clear();
+        ["s->", "t."].into_iter().for_each(|prefix| self.add_struct(prefix));
+        self.variables();
+        self.region(Nest { depth: 1, ..Nest::default() });
+        self.digest();
+        emit!(self, "return {} ^ ({})x; }}\n", self.value(result), result.element());
+        self.functions.push(result);
+    }
+
+    fn kernel(&mut self) {
+        let group = self.group;
+        emit!(self, "kernel void test(global uint *out, global const uint *in) {{");
+        emit!(self, "local U shared[{group}]; local uint total;");
+        emit!(
+            self,
+            "uint id = get_local_id(0), group = get_group_id(0), x = in[get_global_id(0)], u0 = 0, u1 = 0;"
+        );
+        emit!(
+            self,
+            "global U *mine = (global U *)out + 2 * get_global_id(0); S t = {{0}}, other = {{0}}, *s = &other;"
+        );
+        emit!(self, "shared[id].v = x; if (id == 0) total = 0; barrier(CLK_LOCAL_MEM_FENCE);");
+        self.result = None;
+        self.scope.places.clear();
+        ["id", "group", "u0"].into_iter().for_each(|name| self.scope.add(name, UINT, 1, false));
+        self.variables();
+        ["s->", "t."].into_iter().for_each(|prefix| self.add_struct(prefix));
+        ["mine->", "shared[id]."].into_iter().for_each(|prefix| self.add_union(prefix));
+        (0..self.rng().u8(2..5)).for_each(|_| self.group_statement(0, false));
+        self.digest();
+        emit!(self, "mine[1].w[0] = x; }}");
+    }
+
+    /// A condition on which the whole group agrees.
+    fn group_condition(&mut self) -> String {
+        format!("in[group * 7 + u0 * 3 + u1 + {}] >> 20 & 1", self.rng().u8(..))
+    }
+
+    /// A statement that the whole group runs together.
+    fn group_statement(&mut self, depth: u32, in_loop: bool) {
+        let barrier = "barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);";
+        let body = |this: &mut Self, in_loop| {
+            (0..this.rng().u8(1..4)).for_each(|_| this.group_statement(depth + 1, in_loop));
+        };
+        match self.rng().u8(..10) {
+            0 | 1 => {
+                let (name, _, length) = pick(self.rng(), &VIEWS);
+                let other = format!("(id + {}) % {}", self.value(UINT), self.group);
+                let (owner, index) = (
+                    pick(self.rng(), &["shared[k]", "(mine - 2 * id)[2 * k]"]),
+                    self.scope.index(length, 1),
+                );
+                emit!(
+                    self,
+                    "{{ uint k = {other}, j = {index}; {barrier} y += {owner}.{name}[j]; {barrier} }}"
+                );
+            }
+            2 => {
+                let (op, x) = (pick(self.rng(), &["add", "xor", "max", "sub"]), self.value(UINT));
+                emit!(
+                    self,
+                    "if ({}) atomic_{op}(&total, {x}); {barrier} z ^= total; {barrier}",
+                    self.condition()
+                );
+            }
+            3 if depth < 2 => {
+                emit!(self, "if ({}) {{", self.group_condition());
+                body(self, in_loop);
+                emit!(self, "}} else {{");
+                body(self, in_loop);
+                emit!(self, "}}");
+            }
+            4 if depth < 2 => {
+                emit!(self, "for (u{depth} = 0; u{depth} < (in[group] >> 30) + 1; u{depth}++) {{");
+                body(self, true);
+                emit!(self, "}}");
+            }
+            5 if in_loop => {
+                let jump = pick(self.rng(), &["break", "continue"]);
+                emit!(self, "if ({}) {jump};", self.group_condition());
+            }
+            _ => self.region(Nest { depth, ..Nest::default() }),
+        }
+    }
+
+    /// Statements without barriers, among which a `goto` may jump.
+    fn region(&mut self, nest: Nest) {
+        self.labels = self.labels.end..self.labels.end + pick(self.rng(), &[0, 0, 1, 2, 4]);
+        (0..self.rng().u8(2..5)).for_each(|_| self.statement(nest));
+        while self.next_label < self.labels.end {
+            self.label();
+        }
+    }
+
+    fn label(&mut self) {
+        emit!(self, "L{}:;", self.next_label);
+        self.next_label += 1;
+    }
+
+    fn block(&mut self, nest: Nest, close: &str) {
+        (0..self.rng().u8(1..4))
+            .for_each(|_| self.statement(Nest { depth: nest.depth + 1, ..nest }));
+        self.lines.push(close.into());
+    }
+
+    fn statement(&mut self, nest: Nest) {
+        if self.next_label < self.labels.end && self.rng().u8(..4) == 0 {
+            self.label();
+        }
+        let (may_nest, counter) = (nest.depth < MAX_DEPTH, nest.loops);
+        let in_loop = Nest { loops: nest.loops + 1, may_break: true, ..nest };
+        match self.rng().u8(..22) {
+            0..3 if may_nest => {
+                emit!(self, "if ({}) {{", self.condition());
+                if self.rng().bool() {
+                    self.block(nest, "} else {");
+                }
+                self.block(nest, "}");
+            }
+            3 | 4 if may_nest => {
+                let count = self.scope.index(6, 1);
+                emit!(self, "for (i{counter} = 0; i{counter} < {count}; i{counter}++) {{");
+                self.block(in_loop, "}");
+            }
+            5 if may_nest => {
+                emit!(self, "do {{");
+                let close = format!("}} while ({} && fuel++ < 12);  // loop", self.condition());
+                self.block(in_loop, &close);
+            }
+            6 if may_nest => {
+                emit!(self, "switch ({}) {{", self.scope.index(9, 2));
+                for case in ["case 1", "case 2: case 7", "default", "case 4", "case 5"] {
+                    if self.rng().bool() {
+                        emit!(self, "{case}: {{");
+                        let close = pick(self.rng(), &["} break;  // case", "}"]);
+                        self.block(Nest { depth: MAX_DEPTH - 1, may_break: true, ..nest }, close);
+                    }
+                }
+                emit!(self, "}}");
+            }
+            7 if nest.may_break => emit!(self, "if ({}) break;", self.condition()),
+            8 if nest.loops > 0 => emit!(self, "if ({}) continue;", self.condition()),
+            9..12 if !self.labels.is_empty() => {
+                let label = self.scope.rng.u32(self.labels.clone());
+                emit!(self, "if ({} && fuel++ < 12) goto L{label};", self.condition());
+            }
+            12 if self.result.is_some() => {
+                let result = self.value(self.result.unwrap());
+                emit!(self, "if ({}) return {result};", self.condition());
+            }
+            13 if !self.functions.is_empty() && nest.loops < 2 => {
+                let index = self.scope.rng.usize(..self.functions.len());
+                let lane = if self.functions[index].lanes > 1 { ".y" } else { "" };
+                emit!(
+                    self,
+                    "{{ uint r = f{index}({}, in, s, t){lane}; z += r; }}",
+                    self.value(UINT)
+                );
+            }
+            14 | 15 => self.memory_statement(),
+            _ => {
+                let (place, ty) = self.scope.place(2, |place| place.writable).unwrap();
+                match self.rng().u8(..4) {
+                    0 if ty.lanes > 1 => {
+                        let lane = self.rng().digit(ty.lanes);
+                        emit!(self, "{place}.s{lane} = {};", self.value(ty.element()));
+                    }
+                    1 => emit!(self, "{place} ^= {};", self.value(ty)),
+                    _ => emit!(self, "{place} = {};", self.value(ty)),
+                }
+            }
+        }
+    }
+
+    fn memory_statement(&mut self) {
+        let unions: &[_] =
+            if self.result.is_some() { &["u"] } else { &["u", "mine[0]", "shared[id]"] };
+        let [first, second] = [(); 2].map(|()| pick(self.rng(), unions));
+        let (test, index) = (self.condition(), self.scope.index(4, 2));
+        match self.rng().u8(..7) {
+            0 => emit!(self, "p = {test} ? &z : &u.w[{index}];"),
+            1 => emit!(self, "if ({test}) t = *s; else *s = t;"),
+            2 => emit!(self, "{{ U copy = {first}; copy.h[{index}] += y; {second} = copy; }}"),
+            3 => emit!(
+                self,
+                "vstore4(vload4(0, {first}.b + {index}) + (uchar)x, 1, {second}.b + 3);"
+            ),
+            4 => emit!(
+                self,
+                "{{ uint3 w = vload3(0, {first}.w + 1); w[x % 3] = y; z += w[{index} % 3]; }}"
+            ),
+            5 => emit!(self, "{{ uint j = {index}; EITHER({test}, &{first}, &{second}) }};"),
+            _ => emit!(
+                self,
+                "for (uint k = 0, n = {index} * 4; k < n; k++) {first}.b[k] = {second}.b[k + 1];"
+            ),
+        }
+    }
+}

@@ -1,12 +1,12 @@
 //! Seeded random kernels whose results are fully defined, compared between devices.
 //!
-//! `SCORIA_FUZZ_SEEDS=100..900` chooses the seeds, and `SCORIA_FUZZ_PEER` names the vendors folder
-//! of another platform to compare with. A kernel that fails is saved in the form of a kernel test.
+//! `SCORIA_FUZZ_SEEDS=100..900` chooses the seeds. `SCORIA_FUZZ_PEERS` lists the vendors folders of
+//! other platforms, as `PATH` does; they have faults too, so one that agrees is enough. A kernel
+//! that fails is saved in the form of a kernel test.
 
 mod expressions;
 mod statements;
 
-use std::collections::HashMap;
 use std::ops::Range;
 use std::path::Path;
 use std::{env, fs};
@@ -70,33 +70,41 @@ fn checksums(settings: &[(&str, &str)], seeds: Range<u64>) -> Vec<Result<u32, St
     }
 }
 
+/// The checksum on which all setups and a peer agree, or what each gave.
+fn verdict(seed: u64, mut results: Vec<(String, Result<u32, String>)>) -> Result<u32, String> {
+    let first = results[0].1.clone();
+    let is_unanimous = results.iter().all(|(_, result)| *result == first);
+    let is_confirmed = env::var_os("SCORIA_FUZZ_PEERS").is_none_or(|folders| {
+        env::split_paths(&folders).any(|folder| {
+            let folder = folder.to_str().unwrap();
+            let settings = [("SCORIA_DEVICES", "cpu"), ("OCL_ICD_VENDORS", folder)];
+            let result = checksums(&settings, seed..seed + 1).remove(0);
+            results.push((folder.into(), result.clone()));
+            result == first
+        })
+    });
+    first.ok().filter(|_| is_unanimous && is_confirmed).ok_or(format!("{results:x?}"))
+}
+
 #[test]
 fn all_devices_agree() {
     let seeds = chosen_seeds().unwrap_or(DEFAULT_SEEDS);
-    let peer = env::var("SCORIA_FUZZ_PEER").ok();
-    let peer =
-        peer.as_deref().map(|folder| [("SCORIA_DEVICES", "cpu"), ("OCL_ICD_VENDORS", folder)]);
     let (mut sum, mut failures) = (0u32, Vec::new());
     for first in seeds.clone().step_by(SEEDS_PER_PROCESS) {
         let batch = first..seeds.end.min(first + SEEDS_PER_PROCESS as u64);
-        let setups = SETUPS.iter().chain(&peer);
-        let results: Vec<_> =
-            setups.map(|setup| (setup, checksums(setup, batch.clone()))).collect();
+        let all = SETUPS.map(|setup| (setup, checksums(&setup, batch.clone())));
         for (index, seed) in batch.enumerate() {
-            let mut groups = HashMap::<_, Vec<_>>::new();
-            for (setup, checksums) in &results {
-                groups
-                    .entry(checksums[index].clone())
-                    .or_default()
-                    .push(setup.map(|(_, value)| value).join(" "));
-            }
-            if let [Ok(checksum)] = groups.keys().collect::<Vec<_>>()[..] {
-                sum = sum.wrapping_add(*checksum);
-            } else {
-                let file = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("random_{seed}.cl"));
-                fs::write(&file, Sample::new(seed).source).unwrap();
-                eprintln!("{}: {groups:x?}", file.display());
-                failures.push(seed);
+            let results = all.iter().map(|(setup, checksums)| {
+                (setup.map(|(_, value)| value).join(" "), checksums[index].clone())
+            });
+            match verdict(seed, results.collect()) {
+                Ok(checksum) => sum = sum.wrapping_add(checksum),
+                Err(report) => {
+                    let file = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("{seed}.cl"));
+                    fs::write(&file, Sample::new(seed).source).unwrap();
+                    eprintln!("{}: {report}", file.display());
+                    failures.push(seed);
+                }
             }
         }
     }

@@ -11,6 +11,7 @@ pub mod context;
 mod destructors;
 pub mod device;
 pub mod error;
+pub mod image;
 pub mod kernel;
 pub mod memory;
 pub mod platform;

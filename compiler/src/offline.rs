@@ -199,7 +199,7 @@ fn print_kernel(
     let start = Instant::now();
     let code = pipeline::generate(&GenerateRequest {
         ir: ir.into(),
-        variant: arguments.variant(&kernel),
+        key: VariantKey { variant: arguments.variant(&kernel), known_words: Vec::new() },
     })?;
     let time = start.elapsed();
     let bytes = match &code {

@@ -4,6 +4,7 @@ use scoria_interface::{
     BuildInput, BuildRequest, Built, Bytes, Code, Failure, FailureKind, GenerateRequest, Program,
     Target, Variant,
 };
+use scoria_ir::passes;
 
 use crate::clang::{self, Compiled, Source};
 use crate::llvm::{Context, Module};
@@ -58,8 +59,13 @@ fn finish(module: &Module, target: &Target) -> Result<Program, Failure> {
 }
 
 pub fn generate(request: &GenerateRequest) -> Result<Code, Failure> {
-    let module = decode(&request.ir)?;
-    match &request.variant {
+    let mut module = decode(&request.ir)?;
+    let words = &request.key.known_words;
+    if !words.is_empty() {
+        passes::run(&mut module, "assume_arguments", |f| passes::assume_arguments(f, words));
+        passes::run(&mut module, "simplify", passes::simplify);
+    }
+    match &request.key.variant {
         Variant::Cpu(variant) => native::generate(module, variant).map(Code::Cpu),
         Variant::Vulkan(variant) => scoria_spirv::generate(module, variant).map(Code::Vulkan),
     }

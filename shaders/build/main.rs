@@ -42,13 +42,15 @@ enum Source {
 }
 
 fn main() {
-    for input in ["builtins", "primitives.h"] {
+    for input in ["builtins", "images", "primitives.h"] {
         println!("cargo::rerun-if-changed={input}");
     }
     let tools = Tools::find();
     let out = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
     let mut sources = vec![Source::Libclc];
-    find_sources(Path::new("builtins"), &mut sources);
+    for folder in ["builtins", "images"] {
+        find_sources(Path::new(folder), &mut sources);
+    }
 
     let pieces: Vec<_> = (0..sources.len()).map(|index| out.join(format!("{index}.bc"))).collect();
     let listings: Vec<_> = sources

@@ -10,7 +10,7 @@ use std::path::Path;
 
 use scoria_interface::{
     BuildRequest, Built, Bytes, Code, Failure, FailureKind, FileUse, GenerateRequest, Reply,
-    Request, Variant,
+    Request, VariantKey,
 };
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -38,8 +38,8 @@ pub fn build(request: BuildRequest) -> Result<Built, Failure> {
     Ok(built)
 }
 
-pub fn generate(ir: &[u8], variant: &Variant) -> Result<Code, Failure> {
-    let request = GenerateRequest { ir: Bytes::from(ir), variant: variant.clone() };
+pub fn generate(ir: &[u8], key: &VariantKey) -> Result<Code, Failure> {
+    let request = GenerateRequest { ir: Bytes::from(ir), key: key.clone() };
     let key = Key::new("generate", &(identity(), &request));
     if let Some(code) = recall(&key) {
         return Ok(code);

@@ -2,11 +2,12 @@
 
 use std::sync::{Arc, Weak};
 
-use scoria_interface::{Argument, ArgumentKind, FIRST_ADDRESS, KernelInfo};
+use scoria_interface::{Argument, ArgumentKind, FIRST_ADDRESS, IMAGE_WORDS, KernelInfo, KnownWord};
 use smallvec::{SmallVec, smallvec};
 
 use crate::context::Context;
-use crate::memory::{Buffer, BufferUse, Intent};
+use crate::image::{Layout, Sampler};
+use crate::memory::{Buffer, BufferUse, Intent, MemoryFlags};
 use crate::queue::BufferUses;
 use crate::{Result, bail, ensure};
 
@@ -18,6 +19,8 @@ const LOCAL_ALIGNMENT: u32 = 16;
 pub enum Value<'a> {
     Bytes(&'a [u8]),
     Buffer(Option<&'a Arc<Buffer>>),
+    Image(&'a Arc<Buffer>, &'a Layout),
+    Sampler(Sampler),
     /// So many bytes of local memory.
     Local(u64),
 }
@@ -37,6 +40,24 @@ impl Value<'_> {
                 InvalidContext,
                 "the buffer for {name} is from another context"
             ),
+            (Self::Image(buffer, layout), ArgumentKind::Image { shape, access }) => {
+                let is_native = Arc::ptr_eq(buffer.context(), context);
+                ensure!(is_native, InvalidContext, "the image for {name} is from another context");
+                ensure!(
+                    layout.shape == shape,
+                    InvalidArgValue,
+                    "the image for {name} is no {type_name}"
+                );
+                let allows = |flag| !buffer.flags().contains(flag);
+                ensure!(
+                    (!access.read || allows(MemoryFlags::WRITE_ONLY))
+                        && (!access.write
+                            || allows(MemoryFlags::READ_ONLY) && layout.format.kernels_can_write()),
+                    InvalidArgValue,
+                    "the image's flags or format forbid the access that {name} declares"
+                );
+            }
+            (Self::Sampler(_), ArgumentKind::Sampler) => {}
             (Self::Local(bytes), ArgumentKind::Local { .. }) => {
                 ensure!(bytes > 0, InvalidArgSize, "the local memory for {name} has no size");
             }
@@ -52,6 +73,7 @@ enum Stored {
     Bytes(SmallVec<[u8; 16]>),
     /// OpenCL forbids a kernel to keep its arguments alive.
     Buffer(Weak<Buffer>),
+    Image(Weak<Buffer>, [u32; IMAGE_WORDS]),
     Null,
     Local(u64),
 }
@@ -68,6 +90,7 @@ pub(super) struct Bound {
     pub address_offsets: SmallVec<[u32; 8]>,
     pub largest_buffer: u64,
     pub local_bytes: u64,
+    pub known_words: Vec<KnownWord>,
 }
 
 impl Arguments {
@@ -80,6 +103,12 @@ impl Arguments {
             Value::Bytes(bytes) => Stored::Bytes(SmallVec::from_slice(bytes)),
             Value::Buffer(Some(buffer)) => Stored::Buffer(Arc::downgrade(buffer)),
             Value::Buffer(None) => Stored::Null,
+            Value::Image(buffer, layout) => {
+                Stored::Image(Arc::downgrade(buffer), layout.description())
+            }
+            Value::Sampler(sampler) => {
+                Stored::Bytes(SmallVec::from_slice(&sampler.bits().to_le_bytes()))
+            }
             Value::Local(bytes) => Stored::Local(bytes),
         };
     }
@@ -103,6 +132,7 @@ impl Arguments {
             address_offsets: SmallVec::new(),
             largest_buffer: 0,
             local_bytes: kernel.local_bytes.into(),
+            known_words: Vec::new(),
         };
         for (index, (argument, value)) in kernel.arguments.iter().zip(&self.0).enumerate() {
             let fault = |what| {
@@ -111,11 +141,17 @@ impl Arguments {
             };
             match (value, argument.kind) {
                 (Stored::Bytes(bytes), _) => write(&mut bound.block, argument.offset, bytes),
-                (Stored::Buffer(buffer), ArgumentKind::Buffer { access, .. }) => {
+                (
+                    Stored::Buffer(buffer) | Stored::Image(buffer, _),
+                    ArgumentKind::Buffer { access, .. } | ArgumentKind::Image { access, .. },
+                ) => {
                     let Some(buffer) = buffer.upgrade() else { return fault("has been released") };
                     bound.largest_buffer = bound.largest_buffer.max(buffer.size());
                     bound.buffers.push(BufferUse::whole(buffer, Intent::Access(access)));
                     bound.address_offsets.push(argument.offset);
+                    if let Stored::Image(_, description) = value {
+                        bound.describe_image(argument.offset + 8, description);
+                    }
                 }
                 (Stored::Null, _) => {}
                 (&Stored::Local(bytes), ArgumentKind::Local { alignment }) => {
@@ -126,6 +162,20 @@ impl Arguments {
             }
         }
         Ok(bound)
+    }
+}
+
+impl Bound {
+    /// The code is generated for the image's format, so that it decodes no other.
+    fn describe_image(&mut self, start: u32, description: &[u32; IMAGE_WORDS]) {
+        let words = (start..)
+            .step_by(4)
+            .zip(description)
+            .map(|(offset, &value)| KnownWord { offset, value });
+        words
+            .clone()
+            .for_each(|word| write(&mut self.block, word.offset, &word.value.to_le_bytes()));
+        self.known_words.extend(words.skip(IMAGE_WORDS - 2));
     }
 }
 

@@ -5,6 +5,7 @@
 
 use std::sync::Arc;
 
+use scoria_interface::VariantKey;
 use smallvec::SmallVec;
 
 use super::arguments::{Bound, write};
@@ -21,7 +22,14 @@ impl Kernel {
         let OnDevice { executable, place, info } = self.on_device_of(queue)?;
         let (device, limits) = (queue.device(), queue.device().info());
         let bound = self.arguments.lock().bind(info)?;
-        let Bound { mut block, buffers, address_offsets, mut largest_buffer, local_bytes } = bound;
+        let Bound {
+            mut block,
+            buffers,
+            address_offsets,
+            mut largest_buffer,
+            local_bytes,
+            known_words,
+        } = bound;
         let Some(range) = range.settle(info, device)? else {
             return queue.enqueue(waits, BufferUses::new(), |_: &mut Submission, _| Ok(()));
         };
@@ -54,7 +62,11 @@ impl Kernel {
         let mut parts = Parts::new();
         for part in range.parts() {
             let variant = device.open()?.variant(info, &part, largest_buffer);
-            parts.push((part, executable.code(place, &variant)?));
+            parts.push((
+                part,
+                executable
+                    .code(place, &VariantKey { variant, known_words: known_words.clone() })?,
+            ));
         }
 
         queue.enqueue(waits, buffers, move |submission: &mut Submission, mut uses: Uses| {

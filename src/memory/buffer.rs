@@ -113,7 +113,6 @@ impl Buffer {
             InvalidMemObject,
             "the parent is a sub-buffer"
         );
-        let flags = flags.inherit(self.flags)?;
         let end = origin.checked_add(size).filter(|&end| end <= self.size).ok_or_else(|| {
             error!(
                 InvalidValue,
@@ -126,9 +125,25 @@ impl Buffer {
             MisalignedSubBufferOffset,
             "the origin {origin} is aligned for none of the context's devices"
         );
-        let host_address = self.host_address.map(|address| address + origin as usize);
-        let backing = Backing::Parent(self.clone());
-        Ok(Self::with(backing, self.context.clone(), flags, origin..end, host_address))
+        self.view(flags, origin..end)
+    }
+
+    /// A buffer with flags, mappings and callbacks of its own, over some of this one's bytes.
+    pub(crate) fn view(
+        self: &Arc<Self>,
+        flags: MemoryFlags,
+        bytes: Range<u64>,
+    ) -> Result<Arc<Self>> {
+        let flags = flags.inherit(self.flags)?;
+        let host_address = self.host_address.map(|address| address + bytes.start as usize);
+        let bytes = self.origin + bytes.start..self.origin + bytes.end;
+        Ok(Self::with(
+            Backing::Parent(self.clone()),
+            self.context.clone(),
+            flags,
+            bytes,
+            host_address,
+        ))
     }
 
     fn with(

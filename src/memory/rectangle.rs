@@ -58,6 +58,12 @@ impl Rectangle {
         [self.row_pitch, self.slice_pitch]
     }
 
+    /// The same bytes as one slice, if each slice has one row.
+    pub fn slices_as_rows(self) -> Result<Self> {
+        let [bytes, rows, slices] = self.extent;
+        Self::new([self.start, 0, 0], [bytes, slices, rows], self.slice_pitch, 0)
+    }
+
     pub(crate) fn is_contiguous(&self) -> bool {
         self.end - self.start == self.extent.iter().product::<u64>()
     }

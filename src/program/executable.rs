@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::{Arc, OnceLock};
 
 use parking_lot::RwLock;
-use scoria_interface::{self as interface, Argument, ArgumentKind, Code, KernelInfo, Variant};
+use scoria_interface::{self as interface, Argument, ArgumentKind, Code, KernelInfo, VariantKey};
 
 use super::{Executables, data};
 use crate::platform::ComputeDevice;
@@ -20,7 +20,7 @@ pub struct Executable {
 }
 
 struct Generated {
-    variant: Variant,
+    variant: VariantKey,
     code: Code,
     loaded: OnceLock<Arc<dyn device::Executable>>,
 }
@@ -42,7 +42,7 @@ impl Executable {
     }
 
     /// The code for a variant of a kernel: from memory, from the disk or from the compiler.
-    pub fn code(&self, kernel: usize, variant: &Variant) -> Result<Arc<dyn device::Executable>> {
+    pub fn code(&self, kernel: usize, variant: &VariantKey) -> Result<Arc<dyn device::Executable>> {
         let (info, known) = (&self.program.kernels[kernel], &self.variants[kernel]);
         loop {
             if let Some(generated) = known.read().iter().find(|known| known.variant == *variant) {
@@ -86,7 +86,7 @@ impl Executable {
 }
 
 impl Generated {
-    fn new(variant: Variant, code: Code) -> Self {
+    fn new(variant: VariantKey, code: Code) -> Self {
         Self { variant, code, loaded: OnceLock::new() }
     }
 }

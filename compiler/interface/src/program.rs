@@ -9,6 +9,9 @@ pub const FIRST_ADDRESS: u32 = 4096;
 /// The alignment of the largest OpenCL type, `long16`.
 pub const LARGEST_ALIGNMENT: u32 = 128;
 
+/// The 32-bit words in the description of an image. The last two are its format.
+pub const IMAGE_WORDS: usize = 8;
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Program {
     pub kernels: Vec<KernelInfo>,
@@ -98,7 +101,8 @@ pub enum ArgumentKind {
     Buffer { constant: bool, access: Access },
     /// A 32-bit local address, chosen by the runtime.
     Local { alignment: u32 },
-    /// The 64-bit device address of the image's descriptor. `access` is the declared one.
+    /// The 64-bit address of the texels, then [`IMAGE_WORDS`] that describe them. `access` is the
+    /// declared one.
     Image { shape: ImageShape, access: Access },
     /// 32 bits, as in an OpenCL C sampler constant.
     Sampler,

@@ -53,10 +53,24 @@ pub struct Header {
 pub struct GenerateRequest {
     /// A kernel's [`KernelInfo::ir`](crate::KernelInfo::ir).
     pub ir: Bytes,
-    pub variant: Variant,
+    pub key: VariantKey,
 }
 
 /// All that a kernel's code depends on, besides its IR.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct VariantKey {
+    pub variant: Variant,
+    pub known_words: Vec<KnownWord>,
+}
+
+/// A word of the argument block that has this value in every launch of the code.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct KnownWord {
+    pub offset: u32,
+    pub value: u32,
+}
+
+/// What the device asks of the code.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Variant {
     Cpu(CpuVariant),

@@ -10,6 +10,25 @@ pub struct Target {
     pub arithmetic: Arithmetic,
 }
 
+/// The extensions and features that need nothing of a device, as the compiler and its library
+/// supply them.
+pub const COMMON_EXTENSIONS: [&str; 14] = [
+    "__opencl_c_3d_image_writes",
+    "__opencl_c_atomic_order_acq_rel",
+    "__opencl_c_atomic_order_seq_cst",
+    "__opencl_c_atomic_scope_device",
+    "__opencl_c_images",
+    "__opencl_c_int64",
+    "__opencl_c_read_write_images",
+    "cl_khr_3d_image_writes",
+    "cl_khr_byte_addressable_store",
+    "cl_khr_global_int32_base_atomics",
+    "cl_khr_global_int32_extended_atomics",
+    "cl_khr_image2d_from_buffer",
+    "cl_khr_local_int32_base_atomics",
+    "cl_khr_local_int32_extended_atomics",
+];
+
 impl Target {
     pub fn has(&self, extension: &str) -> bool {
         self.extensions.iter().any(|name| name == extension)

@@ -11,7 +11,7 @@ use crate::llvm::{Context, FileType, Module, TargetMachine};
 /// registers, masks that are known fold away, and what a loop does not change leaves it.
 const PASSES: &str = "function(sroa),ipsccp,deadargelim,always-inline,function(\
     sroa,early-cse<memssa>,simplifycfg,instcombine<no-verify-fixpoint>,\
-    loop-mssa(licm,loop-rotate,licm),early-cse<memssa>,\
+    loop-mssa(licm,loop-rotate,licm),loop(loop-unroll-full),early-cse<memssa>,\
     instcombine<no-verify-fixpoint>,adce,simplifycfg)";
 
 /// A stage to print in place of the code.

@@ -99,8 +99,15 @@ impl<'c> Body<'_, '_, 'c> {
                 let narrowed = change_space(b, pointer, ty);
                 b.select(fits, narrowed, null)
             }
-            ("__translate_sampler_initializer", &[x], &[Type::I32]) => x,
-            (_, &[x], &[ty]) if name.contains("__scoria_identity") && self.b.ty(x) == ty => x,
+            ("__translate_sampler_initializer" | "__scoria_sampler_bits", &[x], &[Type::I32]) => x,
+            (_, &[texels, ..], &[Type::Ptr(Space::Global)])
+                if name.contains("__scoria_image_texels") =>
+            {
+                texels
+            }
+            (_, [_, words @ ..], _) if name.contains("__scoria_image_description") => {
+                return Ok(words.into());
+            }
             _ => {
                 let log = format!("the function '{}' is not defined", source_name(callee));
                 return Err(Failure::new(FailureKind::Program, log));

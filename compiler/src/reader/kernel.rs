@@ -149,7 +149,11 @@ impl<'c> Body<'_, '_, 'c> {
         let argument = &kernel.info.arguments[index as usize];
         let offset = argument.offset;
         let ArgumentKind::Value { bytes } = argument.kind else {
-            return Ok([self.b.op(Op::Argument { offset }, &[], shape::scalar(ty)?)][..].into());
+            let parts = shape::types(ty)?.into_iter().scan(offset, |next, ty| {
+                let offset = std::mem::replace(next, *next + ty.bytes());
+                Some(self.b.op(Op::Argument { offset }, &[], ty))
+            });
+            return Ok(parts.collect());
         };
         if calls::by_value_type(kernel.source, index).is_some() {
             let alignment = calls::alignment(kernel.source, index);

@@ -1,8 +1,10 @@
 //! The parts that stand for a value of an LLVM type.
 //!
 //! A vector, array or struct is its members in order. An integer is as [`Int`] lays down, but `i1`
-//! is a boolean. An image is a global pointer, and samplers and events are 32-bit integers.
+//! is a boolean. An image is a global pointer and the words that describe it. Samplers and events
+//! are 32-bit integers.
 
+use scoria_interface::IMAGE_WORDS;
 use scoria_ir::{Space, Type};
 
 use super::integer::Int;
@@ -35,8 +37,9 @@ pub fn fields(ty: llvm::Type) -> Result<Vec<(Type, u32)>> {
             (_, Some(PRIVATE), _) => whole(Type::Ptr(Space::Private)),
             (_, Some(LOCAL), _) => whole(Type::Ptr(Space::Local)),
             (_, Some(GENERIC), _) => whole(Type::Ptr(Space::Generic)),
-            (_, Some(GLOBAL | CONSTANT), _) | (.., Some("spirv.Image")) => {
-                whole(Type::Ptr(Space::Global))
+            (_, Some(GLOBAL | CONSTANT), _) => whole(Type::Ptr(Space::Global)),
+            (.., Some("spirv.Image")) => {
+                Ok([whole(Type::Ptr(Space::Global))?, vec![(Type::I32, 32); IMAGE_WORDS]].concat())
             }
             (.., Some("spirv.Sampler" | "spirv.Event")) => whole(Type::I32),
             _ => unsupported(ty),

@@ -1,7 +1,8 @@
 //! What clang records about a kernel's parameters and attributes.
 
 use scoria_interface::{
-    Access, Argument, ArgumentKind, Failure, FailureKind, ImageShape, KernelInfo, Qualifiers,
+    Access, Argument, ArgumentKind, Failure, FailureKind, IMAGE_WORDS, ImageShape, KernelInfo,
+    Qualifiers,
 };
 
 use super::calls::{alignment, by_value_type};
@@ -44,7 +45,7 @@ pub fn describe(kernel: llvm::Value, layout: llvm::DataLayout) -> Result<KernelI
                 let declared = text(&accesses);
                 let access =
                     Access { read: declared != "write_only", write: declared != "read_only" };
-                (ArgumentKind::Image { shape, access }, 8, 8)
+                (ArgumentKind::Image { shape, access }, 8 + 4 * IMAGE_WORDS as u64, 8)
             }
             _ if base_type == "sampler_t" => (ArgumentKind::Sampler, 4, 4),
             (_, Some(shape::LOCAL)) => {

@@ -59,6 +59,9 @@ pub fn trace_pointers(module: &mut Module, info: &mut KernelInfo, has_variables:
     let mut restricted = HashSet::new();
     for argument in &mut info.arguments {
         let origin = Origin::Block(argument.offset);
+        if let ArgumentKind::Image { access: Access { write: false, .. }, .. } = argument.kind {
+            restricted.insert(origin);
+        }
         if let ArgumentKind::Buffer { constant, access } = &mut argument.kind {
             *access = match escaped.contains(&origin) {
                 true => Access { read: true, write: !*constant },

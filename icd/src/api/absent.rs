@@ -10,28 +10,9 @@ use scoria_cl::{Result, bail};
 use super::context::ContextObject;
 use super::device::DeviceObject;
 use super::queue::QueueObject;
-use crate::boundary::{Handle, Object, OutList, entry_points};
+use crate::boundary::{Handle, Object, entry_points};
 
 entry_points! {
-    clCreateImage => unsupported::<ContextObject, Pointer>,
-    clCreateImage2D => unsupported::<ContextObject, Pointer>,
-    clCreateImage3D => unsupported::<ContextObject, Pointer>,
-    clCreateImageWithProperties => unsupported::<ContextObject, Pointer>,
-    clCreateSampler => unsupported::<ContextObject, Pointer>,
-    clCreateSamplerWithProperties => unsupported::<ContextObject, Pointer>,
-    clEnqueueReadImage => unsupported::<QueueObject, ()>,
-    clEnqueueWriteImage => unsupported::<QueueObject, ()>,
-    clEnqueueCopyImage => unsupported::<QueueObject, ()>,
-    clEnqueueFillImage => unsupported::<QueueObject, ()>,
-    clEnqueueCopyImageToBuffer => unsupported::<QueueObject, ()>,
-    clEnqueueCopyBufferToImage => unsupported::<QueueObject, ()>,
-    clEnqueueMapImage => unsupported::<QueueObject, Pointer>,
-    clGetSupportedImageFormats => no_image_formats,
-    clGetImageInfo => no_such_memory,
-    clRetainSampler => no_such_sampler,
-    clReleaseSampler => no_such_sampler,
-    clGetSamplerInfo => no_such_sampler,
-
     clCreatePipe => unsupported::<ContextObject, Pointer>,
     clGetPipeInfo => no_such_memory,
     clSetDefaultDeviceCommandQueue => unsupported::<ContextObject, ()>,
@@ -98,18 +79,4 @@ fn no_sharing<R>() -> Result<R> {
 
 fn no_such_memory() -> Result<()> {
     bail!(InvalidMemObject, "no device has memory objects of this type")
-}
-
-fn no_such_sampler() -> Result<()> {
-    bail!(InvalidSampler, "no device has samplers")
-}
-
-fn no_image_formats(
-    _: Handle<ContextObject>,
-    _: cl_mem_flags,
-    _: cl_mem_object_type,
-    out: OutList<cl_image_format>,
-) -> Result<()> {
-    out.set(std::iter::empty());
-    Ok(())
 }

@@ -4,6 +4,7 @@ mod absent;
 mod context;
 mod device;
 mod event;
+mod image;
 mod kernel;
 mod memory;
 mod platform;
@@ -25,6 +26,9 @@ pub fn dispatch_table() -> &'static cl_icd_dispatch {
             context::install,
             device::install,
             event::install,
+            image::install,
+            image::commands::install,
+            image::sampler::install,
             kernel::install,
             memory::install,
             memory::commands::install,

@@ -206,6 +206,10 @@ impl<Rest> Parameter<(*const c_void, Rest)> for HostPointer {
 }
 
 impl HostPointer {
+    pub fn is_null(&self) -> bool {
+        self.0.is_none()
+    }
+
     /// The memory for a command or a memory object to use; `None` for a null pointer.
     ///
     /// # Safety

@@ -1,26 +1,17 @@
 //! What the host's processor is and has.
 
 use raw_cpuid::{CacheType, CpuId};
-use scoria_interface::{Isa, LARGEST_ALIGNMENT, Target, TargetKind};
+use scoria_interface::{COMMON_EXTENSIONS, Isa, LARGEST_ALIGNMENT, Target, TargetKind};
 use sysinfo::{MemoryRefreshKind, RefreshKind, System};
 
 use crate::device::{DeviceInfo, DeviceKind};
 
-const EXTENSIONS: &[&str] = &[
-    "__opencl_c_atomic_order_acq_rel",
-    "__opencl_c_atomic_order_seq_cst",
-    "__opencl_c_atomic_scope_device",
+const EXTENSIONS: [&str; 5] = [
     "__opencl_c_fp64",
-    "__opencl_c_int64",
-    "cl_khr_byte_addressable_store",
     "cl_khr_fp16",
     "cl_khr_fp64",
-    "cl_khr_global_int32_base_atomics",
-    "cl_khr_global_int32_extended_atomics",
     "cl_khr_int64_base_atomics",
     "cl_khr_int64_extended_atomics",
-    "cl_khr_local_int32_base_atomics",
-    "cl_khr_local_int32_extended_atomics",
 ];
 
 const LARGEST_GROUP: u32 = 4096;
@@ -52,7 +43,7 @@ pub fn describe(isa: Isa) -> DeviceInfo {
                 * cache.sets()
         });
     let memory_bytes = memory_bytes();
-    let extensions = EXTENSIONS.iter().map(|&name| name.to_owned()).collect();
+    let extensions = COMMON_EXTENSIONS.into_iter().chain(EXTENSIONS).map(String::from).collect();
     DeviceInfo {
         kind: DeviceKind::Cpu,
         name: format!("Scoria CPU ({brand})"),

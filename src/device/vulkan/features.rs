@@ -1,7 +1,7 @@
 //! What Scoria needs from a GPU, what it uses where offered, and the switches that turn that off.
 
 use ash::{ext, khr, vk};
-use scoria_interface::{Arithmetic, Target, TargetKind, VulkanVariant};
+use scoria_interface::{Arithmetic, COMMON_EXTENSIONS, Target, TargetKind, VulkanVariant};
 
 use super::instance::Gpu;
 use super::quirks::Quirks;
@@ -83,15 +83,6 @@ impl Features {
         let variant = &self.variant;
         let int64_atomics = variant.global_int64_atomics && variant.local_int64_atomics;
         let extensions = [
-            (true, "cl_khr_byte_addressable_store"),
-            (true, "cl_khr_global_int32_base_atomics"),
-            (true, "cl_khr_global_int32_extended_atomics"),
-            (true, "cl_khr_local_int32_base_atomics"),
-            (true, "cl_khr_local_int32_extended_atomics"),
-            (true, "__opencl_c_int64"),
-            (true, "__opencl_c_atomic_order_acq_rel"),
-            (true, "__opencl_c_atomic_order_seq_cst"),
-            (true, "__opencl_c_atomic_scope_device"),
             (int64_atomics, "cl_khr_int64_base_atomics"),
             (int64_atomics, "cl_khr_int64_extended_atomics"),
             (variant.float16, "cl_khr_fp16"),
@@ -101,7 +92,11 @@ impl Features {
         let present = extensions.into_iter().filter(|(present, _)| *present);
         Target {
             kind: TargetKind::Vulkan,
-            extensions: present.map(|(_, name)| name.to_owned()).collect(),
+            extensions: COMMON_EXTENSIONS
+                .into_iter()
+                .chain(present.map(|(_, name)| name))
+                .map(String::from)
+                .collect(),
             arithmetic: Arithmetic {
                 fused_fma: self.quirks.contains(Quirks::FUSED_FMA),
                 rounding: true,

@@ -3,6 +3,7 @@
 mod canonical_loops;
 mod compact;
 mod generic_pointers;
+mod known_arguments;
 mod merge_accesses;
 mod reducible;
 mod simplify;
@@ -13,6 +14,7 @@ mod tests;
 
 pub use canonical_loops::canonicalize_loops;
 pub use generic_pointers::resolve_generic_pointers;
+pub use known_arguments::assume_arguments;
 pub use merge_accesses::merge_accesses;
 pub use reducible::make_reducible;
 pub use simplify::simplify;

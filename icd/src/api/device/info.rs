@@ -5,7 +5,7 @@ use std::ptr::null_mut;
 use opencl_sys::*;
 use scoria_cl::device::{DeviceInfo, DeviceKind};
 use scoria_cl::kernel::PRINTF_BUFFER_BYTES;
-use scoria_cl::{Result, compiler};
+use scoria_cl::{Result, compiler, image};
 
 use super::{DeviceObject, partition};
 use crate::api::platform::{self, NAME, NUMERIC_VERSION, PROFILE, RELEASE, VERSION, name_version};
@@ -25,6 +25,7 @@ pub fn get(device: Handle<DeviceObject>, info: Info) -> Result<()> {
         .or_else(|| limits(facts, &info))
         .or_else(|| arithmetic(facts, &info))
         .or_else(|| language(facts, &info))
+        .or_else(|| images(&info))
         .or_else(|| absent_features(&info))
         .unwrap_or_else(|| info.unknown())
 }
@@ -232,18 +233,33 @@ fn language(facts: &DeviceInfo, info: &Info) -> Option<Result<()>> {
     })
 }
 
+fn images(info: &Info) -> Option<Result<()>> {
+    let size = |texels: u64| info.value(texels as usize);
+    Some(match info.name {
+        CL_DEVICE_IMAGE_SUPPORT => info.flag(true),
+        CL_DEVICE_MAX_READ_IMAGE_ARGS => info.value::<cl_uint>(128),
+        CL_DEVICE_MAX_WRITE_IMAGE_ARGS
+        | CL_DEVICE_MAX_READ_WRITE_IMAGE_ARGS
+        | CL_DEVICE_MAX_SAMPLERS => info.value::<cl_uint>(64),
+        CL_DEVICE_IMAGE_PITCH_ALIGNMENT | CL_DEVICE_IMAGE_BASE_ADDRESS_ALIGNMENT => {
+            info.value::<cl_uint>(1)
+        }
+        CL_DEVICE_IMAGE2D_MAX_WIDTH | CL_DEVICE_IMAGE2D_MAX_HEIGHT => size(image::LARGEST_PLANE),
+        CL_DEVICE_IMAGE3D_MAX_WIDTH
+        | CL_DEVICE_IMAGE3D_MAX_HEIGHT
+        | CL_DEVICE_IMAGE3D_MAX_DEPTH => size(image::LARGEST_VOLUME),
+        CL_DEVICE_IMAGE_MAX_BUFFER_SIZE => size(image::LARGEST_LINE_BUFFER),
+        CL_DEVICE_IMAGE_MAX_ARRAY_SIZE => size(image::MOST_LAYERS),
+        _ => return None,
+    })
+}
+
 fn absent_features(info: &Info) -> Option<Result<()>> {
     Some(match info.name {
-        CL_DEVICE_IMAGE_SUPPORT
-        | CL_DEVICE_PIPE_SUPPORT
-        | CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS => info.flag(false),
-        CL_DEVICE_MAX_READ_IMAGE_ARGS
-        | CL_DEVICE_MAX_WRITE_IMAGE_ARGS
-        | CL_DEVICE_MAX_READ_WRITE_IMAGE_ARGS
-        | CL_DEVICE_MAX_SAMPLERS
-        | CL_DEVICE_IMAGE_PITCH_ALIGNMENT
-        | CL_DEVICE_IMAGE_BASE_ADDRESS_ALIGNMENT
-        | CL_DEVICE_MAX_NUM_SUB_GROUPS
+        CL_DEVICE_PIPE_SUPPORT | CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS => {
+            info.flag(false)
+        }
+        CL_DEVICE_MAX_NUM_SUB_GROUPS
         | CL_DEVICE_MAX_PIPE_ARGS
         | CL_DEVICE_PIPE_MAX_ACTIVE_RESERVATIONS
         | CL_DEVICE_PIPE_MAX_PACKET_SIZE
@@ -251,13 +267,6 @@ fn absent_features(info: &Info) -> Option<Result<()>> {
         | CL_DEVICE_QUEUE_ON_DEVICE_MAX_SIZE
         | CL_DEVICE_MAX_ON_DEVICE_QUEUES
         | CL_DEVICE_MAX_ON_DEVICE_EVENTS => info.value::<cl_uint>(0),
-        CL_DEVICE_IMAGE2D_MAX_WIDTH
-        | CL_DEVICE_IMAGE2D_MAX_HEIGHT
-        | CL_DEVICE_IMAGE3D_MAX_WIDTH
-        | CL_DEVICE_IMAGE3D_MAX_HEIGHT
-        | CL_DEVICE_IMAGE3D_MAX_DEPTH
-        | CL_DEVICE_IMAGE_MAX_BUFFER_SIZE
-        | CL_DEVICE_IMAGE_MAX_ARRAY_SIZE => info.value::<usize>(0),
         CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES
         | CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES
         | CL_DEVICE_SVM_CAPABILITIES => info.value::<cl_bitfield>(0),

@@ -13,6 +13,7 @@ use scoria_cl::{Code, Result, bail, ensure, error};
 
 pub use launch::suggested_group_size_function;
 
+use super::image::sampler::SamplerObject;
 use super::memory::MemoryObject;
 use super::program::ProgramObject;
 use crate::boundary::{Handle, Object, OutList, Pool, Text, entry_points};
@@ -120,10 +121,15 @@ fn set_argument(
         }
         ArgumentKind::Buffer { .. } => match handle()? {
             raw if raw.is_null() => set(Value::Buffer(None)),
-            raw => set(Value::Buffer(Some(&Handle::<MemoryObject>::lookup(raw)?.buffer))),
+            raw => set(Value::Buffer(Some(Handle::<MemoryObject>::lookup(raw)?.as_buffer()?))),
         },
-        ArgumentKind::Image { .. } => bail!(InvalidMemObject, "{:p} is no image", handle()?),
-        ArgumentKind::Sampler => bail!(InvalidSampler, "{:p} is no sampler", handle()?),
+        ArgumentKind::Image { .. } => {
+            let image = Handle::<MemoryObject>::lookup(handle()?)?;
+            set(Value::Image(&image.buffer, image.as_image()?))
+        }
+        ArgumentKind::Sampler => {
+            set(Value::Sampler(Handle::<SamplerObject>::lookup(handle()?)?.inner))
+        }
     }
 }
 

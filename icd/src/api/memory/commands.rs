@@ -60,11 +60,11 @@ fn transfer_rectangle<const COMMAND: cl_command_type>(
 ) -> Result<()> {
     let host_rectangle = rectangle(host_origin, extent, host_row_pitch, host_slice_pitch)?;
     let rectangle = rectangle(origin, extent, row_pitch, slice_pitch)?;
-    let window = Window { buffer: &memory.buffer, rectangle };
+    let window = Window { buffer: memory.as_buffer()?, rectangle };
     read_or_write(&queue, COMMAND, blocking, window, &host, host_rectangle, events)
 }
 
-fn read_or_write(
+pub fn read_or_write(
     queue: &Handle<QueueObject>,
     command: cl_command_type,
     blocking: cl_bool,
@@ -77,7 +77,7 @@ fn read_or_write(
     let span = unsafe { host.span(host_rectangle.bytes()) };
     let span: HostSpan = span.ok_or_else(|| error!(InvalidValue, "the host pointer is null"))?;
     events.enqueue_blocking(queue, command, blocking, |waits| match command {
-        CL_COMMAND_READ_BUFFER | CL_COMMAND_READ_BUFFER_RECT => {
+        CL_COMMAND_READ_BUFFER | CL_COMMAND_READ_BUFFER_RECT | CL_COMMAND_READ_IMAGE => {
             queue.inner.read(waits, window, span, host_rectangle)
         }
         _ => queue.inner.write(waits, window, span, host_rectangle, blocking != CL_FALSE),
@@ -118,8 +118,8 @@ fn copy_rectangle(
         InvalidValue,
         "a copy within one buffer has different pitches on its two sides"
     );
-    let from = Window { buffer: &source.buffer, rectangle: from };
-    let to = Window { buffer: &destination.buffer, rectangle: to };
+    let from = Window { buffer: source.as_buffer()?, rectangle: from };
+    let to = Window { buffer: destination.as_buffer()?, rectangle: to };
     events.enqueue(&queue, CL_COMMAND_COPY_BUFFER_RECT, |waits| queue.inner.copy(waits, from, to))
 }
 
@@ -154,7 +154,7 @@ fn map(
     map_window(&queue, CL_COMMAND_MAP_BUFFER, blocking, flags, window, events)
 }
 
-fn map_window(
+pub fn map_window(
     queue: &Handle<QueueObject>,
     command: cl_command_type,
     blocking: cl_bool,
@@ -214,7 +214,10 @@ fn migrate(
 }
 
 fn linear(memory: &MemoryObject, offset: usize, size: usize) -> Result<Window<'_>> {
-    Ok(Window { buffer: &memory.buffer, rectangle: Rectangle::linear(offset as u64, size as u64)? })
+    Ok(Window {
+        buffer: memory.as_buffer()?,
+        rectangle: Rectangle::linear(offset as u64, size as u64)?,
+    })
 }
 
 fn rectangle(

@@ -8,10 +8,12 @@ use std::sync::Arc;
 
 use opencl_sys::*;
 use scoria_cl::context::Context;
+use scoria_cl::image::Layout;
 use scoria_cl::memory::{Buffer, MemoryFlags};
-use scoria_cl::{Code, Result, bail, ensure};
+use scoria_cl::{Code, Result, bail, ensure, error};
 
 use super::context::{ContextObject, Destructor, destructor};
+use super::image::object_type;
 use crate::boundary::{
     Handle, HostPointer, Info, Object, Pool, Properties, UserData, entry_points,
 };
@@ -28,10 +30,11 @@ entry_points! {
 
 pub struct MemoryObject {
     pub buffer: Arc<Buffer>,
+    pub image: Option<Layout>,
     /// The object whose memory this one uses.
-    parent: Option<Handle<MemoryObject>>,
+    pub parent: Option<Handle<MemoryObject>>,
     pub context: Handle<ContextObject>,
-    properties: Vec<cl_mem_properties>,
+    pub properties: Vec<cl_mem_properties>,
 }
 
 impl Object for MemoryObject {
@@ -45,6 +48,19 @@ impl Object for MemoryObject {
 
     fn context(&self) -> Option<&Arc<Context>> {
         Some(&self.context.inner)
+    }
+}
+
+impl MemoryObject {
+    pub fn as_buffer(&self) -> Result<&Arc<Buffer>> {
+        ensure!(self.image.is_none(), InvalidMemObject, "an image is given where a buffer belongs");
+        Ok(&self.buffer)
+    }
+
+    pub fn as_image(&self) -> Result<&Layout> {
+        self.image
+            .as_ref()
+            .ok_or_else(|| error!(InvalidMemObject, "a buffer is given where an image belongs"))
     }
 }
 
@@ -70,10 +86,15 @@ fn create_buffer_with_properties(
     size: usize,
     host: HostPointer,
 ) -> Result<Handle<MemoryObject>> {
-    let properties = properties.read(Code::InvalidProperty, |name, _| {
+    new_buffer(context, read_properties(&properties)?, flags, size as u64, &host)
+}
+
+pub fn read_properties(
+    properties: &Properties<cl_mem_properties>,
+) -> Result<Vec<cl_mem_properties>> {
+    properties.read(Code::InvalidProperty, |name, _| {
         bail!(InvalidProperty, "{name:#x} is not a memory property that Scoria has")
-    })?;
-    new_buffer(context, properties, flags, size as u64, &host)
+    })
 }
 
 fn new_buffer(
@@ -86,7 +107,7 @@ fn new_buffer(
     // SAFETY: the memory lasts for the call if it is copied, and as long as the buffer if used.
     let host = unsafe { host.span(0..size) };
     let buffer = Buffer::new(context.inner.clone(), MemoryFlags::new(flags)?, size, host)?;
-    Ok(Handle::new(MemoryObject { buffer, parent: None, context, properties }))
+    Ok(Handle::new(MemoryObject { buffer, image: None, parent: None, context, properties }))
 }
 
 fn create_sub_buffer(
@@ -105,18 +126,28 @@ fn create_sub_buffer(
         bail!(InvalidValue, "the region is null");
     };
     let flags = MemoryFlags::new(flags)?;
-    let buffer = parent.buffer.sub_buffer(flags, region.origin as u64, region.size as u64)?;
+    let buffer = parent.as_buffer()?.sub_buffer(flags, region.origin as u64, region.size as u64)?;
     let context = parent.context.clone();
-    Ok(Handle::new(MemoryObject { buffer, parent: Some(parent), context, properties: Vec::new() }))
+    Ok(Handle::new(MemoryObject {
+        buffer,
+        image: None,
+        parent: Some(parent),
+        context,
+        properties: Vec::new(),
+    }))
 }
 
 fn get_info(memory: Handle<MemoryObject>, info: Info) -> Result<()> {
     let buffer = &memory.buffer;
     match info.name {
-        CL_MEM_TYPE => info.value::<cl_mem_object_type>(CL_MEM_OBJECT_BUFFER),
+        CL_MEM_TYPE => info.value::<cl_mem_object_type>(
+            memory.image.map_or(CL_MEM_OBJECT_BUFFER, |layout| object_type(layout.shape)),
+        ),
         CL_MEM_FLAGS => info.value::<cl_mem_flags>(buffer.flags().bits()),
         CL_MEM_SIZE => info.value(buffer.size() as usize),
-        CL_MEM_OFFSET => info.value(buffer.origin() as usize),
+        CL_MEM_OFFSET => {
+            info.value(memory.as_buffer().map_or(0, |buffer| buffer.origin() as usize))
+        }
         CL_MEM_HOST_PTR => info.value::<usize>(buffer.host_address().unwrap_or(0)),
         CL_MEM_MAP_COUNT => info.value::<cl_uint>(buffer.map_count()),
         CL_MEM_REFERENCE_COUNT => info.value::<cl_uint>(memory.reference_count()),

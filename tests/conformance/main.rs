@@ -51,14 +51,14 @@ struct Options {
 }
 
 impl Options {
-    /// The starts of the names of the suite's chosen tests.
-    fn starts_in(&self, suite: &Suite) -> Vec<&str> {
-        if self.names.is_empty() {
-            return vec![""];
-        }
-        let parts = self.names.iter().map(|name| name.split_once('/').unwrap_or((name, "")));
-        parts.filter(|(name, _)| *name == suite.name).map(|(_, start)| start).collect()
+    fn chooses(&self, is_meant: impl Fn(&str, &str) -> bool) -> bool {
+        let mut names = self.names.iter().map(|name| suite_and_start(name));
+        self.names.is_empty() || names.any(|(suite, start)| is_meant(suite, start))
     }
+}
+
+fn suite_and_start(name: &str) -> (&str, &str) {
+    name.split_once('/').unwrap_or((name, ""))
 }
 
 fn main() -> Result<()> {
@@ -87,28 +87,26 @@ fn main() -> Result<()> {
     for (name, status) in &finished {
         results.record(name, *status);
     }
-    for suite in suites.iter().filter(|suite| options.starts_in(suite).contains(&"")) {
-        results.record_whole_suite(&suite.name);
+    for suite in &suites {
+        if options.chooses(|name, start| name == suite.name && start.is_empty()) {
+            results.record_whole_suite(&suite.name);
+        }
     }
     Ok(fs::write(file, results.to_string())?)
 }
 
 fn choose_tests<'a>(options: &Options, suites: &'a [Suite]) -> Result<Vec<(&'a Suite, String)>> {
     let mut tests = Vec::new();
-    for suite in suites {
-        let starts = options.starts_in(suite);
-        if !starts.is_empty() {
-            let chosen = |test: &String| starts.iter().any(|start| test.starts_with(start));
-            tests
-                .extend(suite.tests(options)?.into_iter().filter(chosen).map(|test| (suite, test)));
+    for suite in suites.iter().filter(|suite| options.chooses(|name, _| name == suite.name)) {
+        for test in suite.tests(options)? {
+            if options.chooses(|name, start| name == suite.name && test.starts_with(start)) {
+                tests.push((suite, test));
+            }
         }
     }
-    for name in &options.names {
-        let names_it = |(suite, test): &(&Suite, String)| match name.split_once('/') {
-            Some((suite_name, start)) => suite_name == suite.name && test.starts_with(start),
-            None => *name == suite.name,
-        };
-        ensure!(tests.iter().any(names_it), "no suite or test is named {name}");
+    for (name, start) in options.names.iter().map(|name| suite_and_start(name)) {
+        let found = tests.iter().any(|(suite, test)| name == suite.name && test.starts_with(start));
+        ensure!(found, "no test's name starts with {name}/{start}");
     }
     ensure!(!tests.is_empty(), "{} holds no test_* program", options.folder.display());
     Ok(tests)

@@ -145,6 +145,8 @@ BUILTIN float __full_range_divide(float x, float y) {
   return quotient(x * factor, y * factor);
 }
 
+BUILTIN half __soft_min(half x, half y) { return y < x || x != x ? y : x; }
+BUILTIN half __soft_max(half x, half y) { return y > x || x != x ? y : x; }
 BUILTIN float __soft_to_float(half x) { return half_value_by_steps(AS(ushort, x)); }
 BUILTIN half __soft_to_half(float x) { return AS(half, half_bits_by_steps(x)); }
 

@@ -100,6 +100,8 @@ fn stand_in(
         ("resize", 32, 16) if !device.half_conversion => "__soft_to_half",
         ("fma", ..) if !device.fused_fma => "__soft_fma",
         ("fma", 16, _) if target.kind == TargetKind::Cpu => "__soft_fma",
+        ("minnum", 16, _) if target.kind == TargetKind::Cpu => "__soft_min",
+        ("maxnum", 16, _) if target.kind == TargetKind::Cpu => "__soft_max",
         ("floor", ..) if !device.rounding => "__soft_floor",
         ("ceil", ..) if !device.rounding => "__soft_ceil",
         ("trunc", ..) if !device.rounding => "__soft_trunc",

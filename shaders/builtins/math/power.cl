@@ -68,9 +68,9 @@ BUILTIN T cbrt(T x) {
 
 BUILTIN T hypot(T x, T y) {
   T larger = greatest(magnitude(x), magnitude(y));
-  const int edge = BIAS / 4, step = 3 * BIAS / 4 - 6;
-  T factor = choose(larger > power_of_two(edge), power_of_two(-step),
-                    choose(larger < power_of_two(-edge), power_of_two(step), 1));
+  // The scaling keeps each square that counts among the normal numbers.
+  T factor = choose(larger > power_of_two(BIAS / 3), power_of_two(-BIAS / 2 - 3),
+                    choose(larger < power_of_two(-BIAS / 3), power_of_two(3 * BIAS / 4), 1));
   x *= factor;
   y *= factor;
   T result = square_root(mul_add(x, x, y * y)) * from_bits(2 * bits_of(1) - bits_of(factor));

@@ -119,11 +119,10 @@ BUILTIN T tan(T x) {
 }
 
 #if BITS == 32
-// These are defined up to 2^16, which `fma` reaches with no second path.
-HELPER Angle reduce_modest(T x) { return __target_has_fma ? reduce_small(magnitude(x)) : reduce(x); }
-BUILTIN T half_sin(T x) { return times_sign(sine(reduce_modest(x)), x); }
-BUILTIN T half_cos(T x) { return cosine(reduce_modest(x)); }
-BUILTIN T half_tan(T x) { return times_sign(tangent(reduce_modest(x)), x); }
+// Even their looser bound needs the whole reduction, near the zeros.
+BUILTIN T half_sin(T x) { return sin(x); }
+BUILTIN T half_cos(T x) { return cos(x); }
+BUILTIN T half_tan(T x) { return tan(x); }
 #endif
 
 HELPER T with_positive_zero(T x) { return x == 0 ? 0 : x; }

@@ -12,6 +12,8 @@ kernel void test(global uint *out) {
   SAME(V(256.0h) * V(256.0h), INFINITY);
   NEAR(V(1.0h) / V(3.0h), 0x1.554p-2h, 0x1p-12h);
   SAME(fma(V(0x1.004p0h), V(0x1.004p0h), -0x1.008p0h), 0x1p-20f);
+  SAME(fmin(V((half)NAN), V(2.0h)), 2);
+  SAME(fmax(V(-1.0h), V(2.0h)), 2);
   SAME(floor(V(-1.5h)), -2);
   SAME(round(V(0x1.ffcp-2h)), 0);
   SAME(ldexp(V(0x1p-14h), V(29)), 32768);

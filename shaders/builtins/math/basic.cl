@@ -46,8 +46,14 @@ BUILTIN T rsqrt(T x) {
 #endif
 }
 
-BUILTIN T maxmag(T x, T y) { return fabs(x) > fabs(y) ? x : fabs(y) > fabs(x) ? y : fmax(x, y); }
-BUILTIN T minmag(T x, T y) { return fabs(x) < fabs(y) ? x : fabs(y) < fabs(x) ? y : fmin(x, y); }
+// Orders by magnitude and then by sign, in bits, since a device may flush a denormal.
+HELPER Unsigned order(T x) { return magnitude_bits(x) << 1 | !has_sign(x); }
+
+BUILTIN T maxmag(T x, T y) {
+  return choose(is_nan(x) | (!is_nan(y) & (order(y) > order(x))), y, x);
+}
+
+BUILTIN T minmag(T x, T y) { return choose(order(y) < order(x), y, x); }
 
 BUILTIN T fract(T x, private T *whole) {
   *whole = floor(x);

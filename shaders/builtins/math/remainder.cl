@@ -39,7 +39,7 @@ HELPER T rest_of(Division d) { return scale((T)d.rest * power_of_two(-FRACTION_B
 HELPER bool is_undefined(T x, T y) { return !is_finite(x) || is_nan(y) || y == 0; }
 
 BUILTIN T fmod(T x, T y) {
-  T rest = magnitude(x) < magnitude(y) ? x : with_sign(rest_of(divide(x, y)), x);
+  T rest = magnitude_bits(x) < magnitude_bits(y) ? x : with_sign(rest_of(divide(x, y)), x);
   return is_undefined(x, y) ? NOT_A_NUMBER : rest;
 }
 
@@ -48,7 +48,9 @@ BUILTIN T remquo(T x, T y, private int *quotient) {
   bool past_half = 2 * d.rest + (d.quotient & 1) > d.divisor;
   d.rest -= past_half ? d.divisor : 0;
   int low_bits = (d.quotient + past_half) & 0x7f;
-  bool is_small = 2 * magnitude(x) <= magnitude(y);
+  // Twice `x` in bits, since a device may flush a denormal.
+  Unsigned twice = magnitude_bits(x) + MIN(magnitude_bits(x), IMPLICIT_BIT);
+  bool is_small = twice <= magnitude_bits(y) || is_infinite(y);
   *quotient = is_small || is_undefined(x, y) ? 0 : has_sign(x) == has_sign(y) ? low_bits : -low_bits;
   return is_undefined(x, y) ? NOT_A_NUMBER : is_small ? x : times_sign(rest_of(d), x);
 }

@@ -24,15 +24,20 @@ mod private_arrays;
 #[cfg(test)]
 mod tests;
 
+use cranelift_entity::SecondaryMap;
 use rspirv::binary::Disassemble;
 use scoria_interface::{Failure, FailureKind, VulkanCode, VulkanVariant};
-use scoria_ir::{Module, passes};
+use scoria_ir::{Inst, Module, Op, passes};
 
 use private_arrays::PrivateArrays;
+
+/// Drivers inline every call, in the application's process, and fail only when its memory does.
+const MOST_INLINED_INSTRUCTIONS: u64 = 4_000_000;
 
 /// Turns one kernel into a compute shader. The module must be reducible and free of generic
 /// pointers.
 pub fn generate(mut module: Module, variant: &VulkanVariant) -> Result<VulkanCode, Failure> {
+    check_inlined_size(&module)?;
     lower::lower(&mut module, variant)?;
     let constructs = passes::run_on_module(&mut module, "structurize", |module| {
         module.functions.values_mut().map(control::structurize).collect::<Result<_, _>>()
@@ -47,6 +52,22 @@ pub fn disassemble(words: &[u32]) -> String {
         Ok(module) => module.disassemble(),
         Err(error) => format!("; not SPIR-V: {error}"),
     }
+}
+
+fn check_inlined_size(module: &Module) -> Result<(), Failure> {
+    let mut sizes = SecondaryMap::new();
+    for (id, function) in &module.functions {
+        let size = |inst: &Inst| if let Op::Call(callee) = inst.op { sizes[callee] } else { 1 };
+        sizes[id] = function.insts().map(size).fold(1, u64::saturating_add);
+    }
+    if sizes[module.kernel()] > MOST_INLINED_INSTRUCTIONS {
+        let log = format!(
+            "with its calls inlined, as Vulkan drivers need them, the kernel has more than \
+             {MOST_INLINED_INSTRUCTIONS} instructions"
+        );
+        return Err(Failure::new(FailureKind::Limit, log));
+    }
+    Ok(())
 }
 
 fn lacks(feature: &str) -> Failure {

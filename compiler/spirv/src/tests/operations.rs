@@ -173,6 +173,19 @@ fn calls_take_and_give_many_values() {
 }
 
 #[test]
+fn calls_that_multiply_past_the_limit_are_refused() {
+    let mut module = kernel(|_| {});
+    for _ in 0..80 {
+        let call = Op::Call(module.kernel());
+        let caller = kernel(|builder| {
+            (0..2).for_each(|_| _ = builder.inst(call, Flags::default(), &[], &[]));
+        });
+        module.functions.push(caller.functions[caller.kernel()].clone());
+    }
+    assert_eq!(crate::generate(module, &bare()).unwrap_err().kind, FailureKind::Limit);
+}
+
+#[test]
 fn a_missing_feature_is_named() {
     let refusal = |variant: VulkanVariant, build: fn(&mut Builder)| {
         let failure = crate::generate(kernel(build), &variant).unwrap_err();

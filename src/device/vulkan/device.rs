@@ -10,6 +10,7 @@ use super::batch::Batch;
 use super::context::Context;
 use super::dispatch::Plan;
 use super::memory::Heap;
+use super::quirks::Quirks;
 use super::recorder::Recorder;
 use super::shader::Shader;
 use super::timeline::Timeline;
@@ -76,6 +77,9 @@ impl Device for VulkanDevice {
             Operation::Launch(launch) => Some(Plan::new(launch, &self.context.adapter.info)?),
             _ => None,
         };
+        if self.context.adapter.features.quirks.contains(Quirks::COMPILES_LATE) {
+            exit::wait_at_thread_end();
+        }
         let mut recorder = self.recorder.lock();
         recorder.record(timing, |recorder| match (&operation, &plan) {
             (_, Some(plan)) => recorder.launch(plan),

@@ -28,9 +28,24 @@ pub fn wait_at_exit(timeline: &Arc<Timeline>) {
     unsafe { libc::atexit(wait_for_all) };
 }
 
+/// A late compilation registers LLVM's exit handlers after ours, so they would run first. Only the
+/// destructors of the exiting thread's variables come before them.
+pub fn wait_at_thread_end() {
+    struct Waiter;
+    impl Drop for Waiter {
+        fn drop(&mut self) {
+            wait_for_all();
+        }
+    }
+    thread_local!(static WAITER: Waiter = const { Waiter });
+    // This fails only on a thread that is already ending.
+    _ = WAITER.try_with(|_| ());
+}
+
 extern "C" fn wait_for_all() {
     if OWNER.load(Ordering::Relaxed) == std::process::id() {
-        for timeline in TIMELINES.lock().drain(..).filter_map(|timeline| timeline.upgrade()) {
+        let timelines: Vec<_> = TIMELINES.lock().iter().filter_map(Weak::upgrade).collect();
+        for timeline in timelines.iter().filter(|open| open.complete() < open.submitted()) {
             _ = timeline.block(timeline.submitted(), LONGEST_WAIT);
         }
     }

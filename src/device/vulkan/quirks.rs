@@ -13,6 +13,8 @@ bitflags::bitflags! {
         /// Double division and square root are correctly rounded. Vulkan asks only for the
         /// accuracy of floats.
         const EXACT_DOUBLE_DIVISION = 1 << 1;
+        /// Shaders are compiled on the queue's thread, when they are first dispatched.
+        const COMPILES_LATE = 1 << 2;
     }
 }
 
@@ -30,6 +32,8 @@ impl Quirks {
             (lavapipe, Self::EXACT_DOUBLE_DIVISION),
             // Version 22.3 splits `Fma` in two. Version 26.2 leaves it to the host's instruction.
             (lavapipe && mesa_from(26, 2) && host_has_fma(), Self::FUSED_FMA),
+            // Version 22.3 crashes if the process exits during such a compilation. 26.2 does not.
+            (lavapipe && !mesa_from(26, 2), Self::COMPILES_LATE),
         ];
         table.into_iter().filter_map(|(applies, quirks)| applies.then_some(quirks)).collect()
     }

@@ -165,14 +165,12 @@ fn choose_variant(gpu: &Gpu, allowed: Optional) -> VulkanVariant {
             Optional::MEMORY_MODEL,
             &[modern.vulkan_memory_model, modern.vulkan_memory_model_device_scope],
         ),
-        preserve_specials: control(
-            [
-                floats.shader_signed_zero_inf_nan_preserve_float16,
-                floats.shader_signed_zero_inf_nan_preserve_float32,
-                floats.shader_signed_zero_inf_nan_preserve_float64,
-            ],
-            vk::ShaderFloatControlsIndependence::ALL,
-        ),
+        // No code stands in for these, so they have no switch.
+        preserve_specials: [
+            float16 && floats.shader_signed_zero_inf_nan_preserve_float16 == vk::TRUE,
+            floats.shader_signed_zero_inf_nan_preserve_float32 == vk::TRUE,
+            float64 && floats.shader_signed_zero_inf_nan_preserve_float64 == vk::TRUE,
+        ],
         preserve_denormals: control(
             [
                 floats.shader_denorm_preserve_float16,

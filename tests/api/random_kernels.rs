@@ -16,9 +16,9 @@ use scoria_tests::prelude::*;
 use self::statements::{OUT_WORDS_PER_ITEM, Sample};
 
 const DEFAULT_SEEDS: Range<u64> = 0..6;
-/// The sum of the checksums of the default seeds on PoCL 7.1. It catches what both devices get
+/// The sum of the checksums of the default seeds on Intel's CPU runtime. It catches what both devices get
 /// wrong in the same way.
-const DEFAULT_SUM: u32 = 0x3380_bbea;
+const DEFAULT_SUM: u32 = 0x5be2_2bb2;
 const SEEDS_PER_PROCESS: usize = 10;
 
 const SETUPS: [[(&str, &str); 2]; 4] = [

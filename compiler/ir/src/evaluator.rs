@@ -70,6 +70,7 @@ impl Machine {
         };
         Some(match inst.op {
             Op::Call(callee) => self.call(module, callee, args)?,
+            Op::Barrier(_) => Vec::new(),
             Op::ObjectAddress(object) => vec![module.objects[object].address.into()],
             Op::Argument { offset } => {
                 vec![word(&self.argument_block[offset as usize..][..to[0].bytes() as usize])]

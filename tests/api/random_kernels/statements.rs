@@ -10,6 +10,7 @@ use super::expressions::{Scope, Type, UINT, pick};
 
 pub const OUT_WORDS_PER_ITEM: usize = 8;
 const MAX_DEPTH: u32 = 3;
+const GROUP_LABELS: u32 = 2;
 const STRUCT_FIELDS: usize = 4;
 /// The members of a union, each with its element's bits and its length.
 const VIEWS: [(&str, u32, u32); 4] = [("b", 8, 16), ("h", 16, 8), ("w", 32, 4), ("d", 64, 2)];
@@ -48,6 +49,8 @@ struct Generator {
     /// The labels that a `goto` may name, and the first of them that is not placed yet.
     labels: std::ops::Range<u32>,
     next_label: u32,
+    /// How many of the labels that the whole group may jump to are placed.
+    group_labels: u32,
     group: usize,
 }
 
@@ -73,6 +76,7 @@ impl Sample {
             result: None,
             labels: 0..0,
             next_label: 0,
+            group_labels: 0,
             group,
         };
         emit!(generator, "// options: {options}\n// global: {items}\n// local: {group}");
@@ -187,7 +191,7 @@ impl Generator {
         emit!(self, "local U shared[{group}]; local uint total;");
         emit!(
             self,
-            "uint id = get_local_id(0), group = get_group_id(0), x = in[get_global_id(0)], u0 = 0, u1 = 0;"
+            "uint id = get_local_id(0), group = get_group_id(0), x = in[get_global_id(0)], u0 = 0, u1 = 0, jumps = 0;"
         );
         emit!(
             self,
@@ -200,14 +204,15 @@ impl Generator {
         self.variables();
         ["s->", "t."].into_iter().for_each(|prefix| self.add_struct(prefix));
         ["mine->", "shared[id]."].into_iter().for_each(|prefix| self.add_union(prefix));
-        (0..self.rng().u8(2..5)).for_each(|_| self.group_statement(0, false));
+        (0..self.rng().u8(3..7)).for_each(|_| self.group_statement(0, false));
+        (self.group_labels..GROUP_LABELS).for_each(|label| emit!(self, "G{label}:;"));
         self.digest();
         emit!(self, "mine[1].w[0] = x; }}");
     }
 
     /// A condition on which the whole group agrees.
     fn group_condition(&mut self) -> String {
-        format!("in[group * 7 + u0 * 3 + u1 + {}] >> 20 & 1", self.rng().u8(..))
+        format!("in[group * 7 + u0 * 3 + u1 + jumps + {}] >> 20 & 1", self.rng().u8(..))
     }
 
     /// A statement that the whole group runs together.
@@ -216,7 +221,15 @@ impl Generator {
         let body = |this: &mut Self, in_loop| {
             (0..this.rng().u8(1..4)).for_each(|_| this.group_statement(depth + 1, in_loop));
         };
-        match self.rng().u8(..10) {
+        if self.group_labels < GROUP_LABELS && self.rng().u8(..4) == 0 {
+            emit!(self, "G{}:;", self.group_labels);
+            self.group_labels += 1;
+        }
+        match self.rng().u8(..12) {
+            6 | 7 => {
+                let label = self.rng().u32(..GROUP_LABELS);
+                emit!(self, "if ({} && jumps++ < 3) goto G{label};", self.group_condition());
+            }
             0 | 1 => {
                 let (name, _, length) = pick(self.rng(), &VIEWS);
                 let other = format!("(id + {}) % {}", self.value(UINT), self.group);

@@ -4,27 +4,37 @@
 //! component with several entries gets a dispatch block as its header: edges that enter it or go
 //! back to an entry pass the dispatch block a selector, which names the block to go on to. Forward
 //! edges and inner natural loops stay as they are, so work-items still meet where they did.
+//!
+//! That is not enough when the loop has barriers, which work-items must reach in the same iteration.
+//! Then all of the kernel's barriers become one, which heads a loop around everything else.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::compact::compact;
 use super::ssa::{self, Source};
 use crate::analysis::{Cfg, Dominators};
-use crate::{BlockId, Builder, Edge, Function, Predicate, Terminator, Type, Value};
+use crate::{
+    BlockId, Builder, Edge, Fence, Flags, Function, Op, Predicate, Scope, Terminator, Type, Value,
+    Values,
+};
 
 pub fn make_reducible(function: &mut Function) {
-    let original = Cfg::of(function);
-    let dominators = Dominators::of(&original);
-    let is_irregular =
-        |from, to| original.is_back_edge(from, to) && !dominators.dominates(to, from);
-    let has_irregular_edge =
-        |&to: &BlockId| original.predecessors[to].iter().any(|&from| is_irregular(from, to));
-    if !original.order.iter().any(has_irregular_edge) {
+    let mut original = Graph::of(function);
+    if !original.cfg.order.iter().any(|&block| original.is_irregular_target(block)) {
         return;
+    }
+    let has_barrier = |&block: &BlockId| {
+        function.blocks[block].insts.iter().any(|inst| matches!(inst.op, Op::Barrier(_)))
+    };
+    if cycles(function, &original.cfg, &original.cfg.order).iter().any(|cycle| {
+        cycle.iter().any(has_barrier) && cycle.iter().any(|&b| original.is_irregular_target(b))
+    }) {
+        join_barriers(function);
+        original = Graph::of(function);
     }
 
     // Each round handles one level of nesting.
-    let mut regions = vec![original.order.clone()];
+    let mut regions = vec![original.cfg.order.clone()];
     while !regions.is_empty() {
         let cfg = Cfg::of(function);
         let level = std::mem::take(&mut regions);
@@ -40,7 +50,9 @@ pub fn make_reducible(function: &mut Function) {
             } else {
                 let edges = entries.iter().map(|&entry| {
                     let mut edges = cfg.edges_to(function, entry);
-                    edges.retain(|(from, _)| is_outside(from) || is_irregular(*from, entry));
+                    edges.retain(|(from, _)| {
+                        is_outside(from) || original.is_irregular(*from, entry)
+                    });
                     (entry, edges)
                 });
                 let edges = edges.collect();
@@ -49,14 +61,40 @@ pub fn make_reducible(function: &mut Function) {
             regions.push(cycle);
         }
     }
+    repair_values(function, &original);
+}
 
-    let cfg = Cfg::of(function);
-    let now = Dominators::of(&cfg);
-    ssa::repair(function, &cfg, &now, |home, block| {
-        let may_pass_home = now.parent[block].is_some_and(|parent| now.dominates(parent, home));
-        if now.dominates(home, block) {
+struct Graph {
+    cfg: Cfg,
+    dominators: Dominators,
+}
+
+impl Graph {
+    fn of(function: &Function) -> Self {
+        let cfg = Cfg::of(function);
+        Self { dominators: Dominators::of(&cfg), cfg }
+    }
+
+    /// The edge goes back, and closes no natural loop.
+    fn is_irregular(&self, from: BlockId, to: BlockId) -> bool {
+        self.cfg.is_back_edge(from, to) && !self.dominators.dominates(to, from)
+    }
+
+    fn is_irregular_target(&self, to: BlockId) -> bool {
+        self.cfg.predecessors[to].iter().any(|&from| self.is_irregular(from, to))
+    }
+}
+
+/// Carries values across dispatch blocks, to the blocks that had them in the `original` graph.
+fn repair_values(function: &mut Function, original: &Graph) {
+    let Graph { cfg, dominators } = Graph::of(function);
+    ssa::repair(function, &cfg, &dominators, |home, block| {
+        let parent = dominators.parent[block];
+        let may_pass_home = parent.is_some_and(|parent| dominators.dominates(parent, home));
+        let is_original = original.cfg.position[block].is_some();
+        if dominators.dominates(home, block) {
             Source::Definition
-        } else if original.position[block].is_some() && !dominators.dominates(home, block) {
+        } else if is_original && !original.dominators.dominates(home, block) {
             Source::Nowhere
         } else if may_pass_home && cfg.predecessors[block].len() > 1 {
             Source::Parameter
@@ -65,6 +103,34 @@ pub fn make_reducible(function: &mut Function) {
         }
     });
     compact(function);
+}
+
+/// Cuts the kernel at each barrier, and after its entry block, and leads each cut through one
+/// dispatch block that has a barrier. No other loop then has any.
+fn join_barriers(function: &mut Function) {
+    let mut joined = Fence { global: false, scope: Scope::Group };
+    let mut b = Builder { block: function.entry(), function };
+    b.inst(Op::Barrier(joined), Flags::default(), &[], &[]);
+    compact(function);
+
+    let mut cuts = Vec::new();
+    function.rewrite(|b, inst| {
+        let Op::Barrier(fence) = inst.op else { return None };
+        joined.global |= fence.global;
+        if fence.scope == Scope::Device {
+            joined.scope = Scope::Device;
+        }
+        let next = b.function.new_block();
+        b.terminate(Terminator::Jump(Edge::to(next)));
+        cuts.push((next, vec![(b.block, 0)]));
+        b.block = next;
+        Some(Values::new())
+    });
+    let original = Graph::of(function);
+    let header = dispatch(function, cuts);
+    Builder { function, block: header }.inst(Op::Barrier(joined), Flags::default(), &[], &[]);
+    function.blocks[header].insts.rotate_right(1);
+    repair_values(function, &original);
 }
 
 /// The strongly connected components of `region` that have several blocks, by Kosaraju's method.
@@ -96,7 +162,7 @@ fn cycles(function: &Function, cfg: &Cfg, region: &[BlockId]) -> Vec<Vec<BlockId
 }
 
 /// Leads the edges of each entry to a new block, which goes on to that entry.
-fn dispatch(function: &mut Function, entries: Vec<(BlockId, Vec<(BlockId, usize)>)>) {
+fn dispatch(function: &mut Function, entries: Vec<(BlockId, Vec<(BlockId, usize)>)>) -> BlockId {
     let header = function.new_block();
     let selector = function.add_param(header, Type::I32);
     // The entries share the header's other parameters: each takes the first ones of each type.
@@ -133,4 +199,5 @@ fn dispatch(function: &mut Function, entries: Vec<(BlockId, Vec<(BlockId, usize)
         builder.block = next;
     }
     builder.terminate(Terminator::Jump(last));
+    header
 }

@@ -114,6 +114,10 @@ fn tangle(seed: u64) -> Module {
                 let value = computation(b, rng, &scope);
                 scope.push(value);
             }
+            if rng.u8(..16) == 0 {
+                let fence = Fence { global: false, scope: Scope::Group };
+                b.inst(Op::Barrier(fence), Flags::default(), &[], &[]);
+            }
             let mut terminator = b.function.blocks[block].terminator.clone();
             // Every cycle leaves a trace, so that the run ends.
             if rng.bool()

@@ -38,6 +38,33 @@ pub(super) struct Replicas {
 struct Replica {
     storage: Option<Arc<dyn Storage>>,
     current: RangeSet<u64>,
+    /// Every byte is current, which spares most commands a search.
+    whole: bool,
+}
+
+impl Replica {
+    fn stale_parts(&self, bytes: &Range<u64>) -> Vec<Range<u64>> {
+        if self.whole { Vec::new() } else { self.current.gaps(bytes).collect() }
+    }
+
+    fn current_parts(&self, bytes: &Range<u64>) -> Vec<Range<u64>> {
+        let runs = self.current.overlapping(bytes);
+        runs.map(|run| run.start.max(bytes.start)..run.end.min(bytes.end)).collect()
+    }
+
+    fn mark_current(&mut self, bytes: Range<u64>, size: u64) {
+        if !self.whole {
+            self.current.insert(bytes);
+            self.whole = self.current.first() == Some(&(0..size));
+        }
+    }
+
+    fn mark_stale(&mut self, bytes: Range<u64>) {
+        if !self.current.is_empty() {
+            self.current.remove(bytes);
+            self.whole = false;
+        }
+    }
 }
 
 impl Replicas {
@@ -133,7 +160,7 @@ impl Replicas {
         submission: &mut Submission,
         unmet: &mut Vec<Arc<Event>>,
     ) -> Result<()> {
-        let stale: SmallVec<[_; 2]> = self.places[place].current.gaps(bytes).collect();
+        let stale = self.places[place].stale_parts(bytes);
         for gap in &stale {
             self.download(context, gap, submission)?;
         }
@@ -146,14 +173,14 @@ impl Replicas {
             return Ok(());
         }
         for gap in &stale {
-            for part in self.current_parts(HOST, gap) {
+            for part in self.places[HOST].current_parts(gap) {
                 let source = Memory::Host(self.host_span(context)?.clone());
                 submission.submit(copy(
                     source,
                     Memory::Device(self.storage(place).clone()),
                     &part,
                 ))?;
-                self.places[place].current.insert(part);
+                self.places[place].mark_current(part, self.bytes);
             }
         }
         Ok(())
@@ -177,13 +204,11 @@ impl Replicas {
 
     /// Makes `bytes` current at `place` and stale everywhere else.
     pub fn record_write(&mut self, place: Place, bytes: Range<u64>) {
-        for (index, Replica { current, .. }) in self.places.iter_mut().enumerate() {
-            if index != place && current.overlaps(&bytes) {
-                current.remove(bytes.clone());
-            } else if index == place
-                && current.get(&bytes.start).is_none_or(|run| run.end < bytes.end)
-            {
-                current.insert(bytes.clone());
+        for (index, replica) in self.places.iter_mut().enumerate() {
+            if index == place {
+                replica.mark_current(bytes.clone(), self.bytes);
+            } else {
+                replica.mark_stale(bytes.clone());
             }
         }
     }
@@ -196,24 +221,18 @@ impl Replicas {
         submission: &mut Submission,
     ) -> Result<()> {
         for (device, place) in context.devices().iter().zip(1..) {
-            for held in self.current_parts(place, bytes) {
-                let missing: Vec<_> = self.places[HOST].current.gaps(&held).collect();
-                let Some(timeline) = device.timeline_if_open() else { continue };
-                for part in missing {
+            let Some(timeline) = device.timeline_if_open() else { continue };
+            for held in self.places[place].current_parts(bytes) {
+                for part in self.places[HOST].stale_parts(&held) {
                     let destination = Memory::Host(self.host_span(context)?.clone());
                     let source = Memory::Device(self.storage(place).clone());
                     let event = submission.submit_to(timeline, copy(source, destination, &part))?;
-                    self.places[HOST].current.insert(part.clone());
+                    self.places[HOST].mark_current(part.clone(), self.bytes);
                     self.downloads.push((part, event));
                 }
             }
         }
         Ok(())
-    }
-
-    fn current_parts(&self, place: Place, bytes: &Range<u64>) -> Vec<Range<u64>> {
-        let runs = self.places[place].current.overlapping(bytes);
-        runs.map(|run| run.start.max(bytes.start)..run.end.min(bytes.end)).collect()
     }
 }
 

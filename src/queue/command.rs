@@ -64,7 +64,7 @@ impl Submission<'_> {
         let timing = if Arc::ptr_eq(timeline, self.timeline) { self.next_timing() } else { None };
         timeline.submit(operation, timing)?;
         let event = Event::of_command(timeline.clone(), false);
-        timeline.track(&event, SmallVec::new(), None, &mut Ready::default());
+        timeline.track(&event, BufferUses::new(), None, &mut Ready::default());
         Ok(event)
     }
 
@@ -106,7 +106,11 @@ impl<W: Work> Command<W> {
 
         let (mut uses, mut transfers) = (Uses::new(), Vec::new());
         for used in &self.buffers {
-            uses.extend(used.prepare(self.device_index, &mut submission, &mut transfers)?);
+            if let Some(on_device) =
+                used.prepare(self.device_index, &mut submission, &mut transfers)?
+            {
+                uses.push(on_device);
+            }
         }
         if !transfers.is_empty() {
             return Ok(Attempt::Blocked(self, transfers));
@@ -122,7 +126,7 @@ impl<W: Work> Command<W> {
         if let Err(error) = outcome {
             // Operations that did get through still need their buffers.
             let orphan = Event::of_command(timeline.clone(), false);
-            timeline.track(&orphan, holds(self.buffers), None, ready);
+            timeline.track(&orphan, self.buffers, None, ready);
             return Err(error);
         }
 
@@ -131,14 +135,10 @@ impl<W: Work> Command<W> {
             self.event.set_timings(submitted, timings);
         }
         let has_step = submission.after.is_some();
-        let ticket = timeline.track(&self.event, holds(self.buffers), submission.after, ready);
+        let ticket = timeline.track(&self.event, self.buffers, submission.after, ready);
         if has_step {
             timeline.watch_or_log(ticket);
         }
         Ok(Attempt::Submitted(ticket))
     }
-}
-
-fn holds(buffers: BufferUses) -> super::timeline::Holds {
-    buffers.into_iter().map(|used| used.buffer).collect()
 }

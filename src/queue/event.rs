@@ -262,6 +262,9 @@ impl Event {
         }
         self.status.store(status.value(), Ordering::Release);
         self.advanced.notify_all();
+        if listeners.callbacks.is_empty() && listeners.dependants.is_empty() {
+            return true;
+        }
         listeners.post_callbacks(status);
         let resolved = |dependant: &mut Arc<Deferred>| {
             status >= Status::Complete || self.meets(status, dependant.timeline())

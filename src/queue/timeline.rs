@@ -12,10 +12,10 @@ use parking_lot::{Condvar, Mutex, MutexGuard};
 use smallvec::SmallVec;
 
 use super::callbacks::spawn;
+use super::command::BufferUses;
 use super::deferred::Ready;
 use super::event::{Event, Status};
 use crate::device::{Device, DeviceError, DeviceResult, Operation, Ticket, Timing};
-use crate::memory::Buffer;
 use crate::{Code, Result};
 
 /// The device is polled each time that this many more commands are in flight.
@@ -26,9 +26,6 @@ const LARGEST_BACKLOG: usize = 16 * 1024;
 const LINGER: Duration = Duration::from_secs(2);
 
 pub(super) type AfterCompletion = Box<dyn FnOnce() + Send>;
-
-/// Buffers that must outlast a command.
-pub(super) type Holds = SmallVec<[Arc<Buffer>; 4]>;
 
 pub(crate) struct Timeline {
     device: Arc<dyn Device>,
@@ -53,7 +50,8 @@ struct State {
 struct InFlight {
     event: Arc<Event>,
     after: Option<AfterCompletion>,
-    _holds: Holds,
+    /// They must outlast the command.
+    _buffers: BufferUses,
 }
 
 impl State {
@@ -103,14 +101,14 @@ impl Timeline {
     pub(super) fn track(
         &self,
         event: &Arc<Event>,
-        holds: Holds,
+        buffers: BufferUses,
         after: Option<AfterCompletion>,
         ready: &mut Ready,
     ) -> Ticket {
         let mut state = self.state.lock();
         let ticket = self.latest();
         event.set_ticket(ticket);
-        state.in_flight.push_back(InFlight { event: event.clone(), after, _holds: holds });
+        state.in_flight.push_back(InFlight { event: event.clone(), after, _buffers: buffers });
         self.backlog.store(state.in_flight.len(), Ordering::Relaxed);
         event.advance(Status::Submitted, ready);
         ticket
@@ -209,8 +207,7 @@ impl Timeline {
 
     /// Completes the commands up to a ticket, or fails them all.
     fn retire(&self, complete: DeviceResult<Ticket>) -> Result<()> {
-        let (limit, status) = match self.note_loss(complete.as_ref().copied().map_err(Clone::clone))
-        {
+        let (limit, status) = match self.note_loss(complete.clone()) {
             Ok(ticket) => (ticket, Status::Complete),
             Err(_) => (Ticket::MAX, Status::Failed(Code::OutOfResources as i32)),
         };

@@ -72,7 +72,9 @@ public:
 class DropNoInline : public clang::ASTConsumer {
   bool HandleTopLevelDecl(clang::DeclGroupRef group) override {
     for (clang::Decl *declaration : group)
-      declaration->dropAttr<clang::NoInlineAttr>();
+      if (auto *function = dyn_cast<clang::FunctionDecl>(declaration))
+        if (function->isInlined() && !function->isStatic())
+          function->dropAttr<clang::NoInlineAttr>();
     return true;
   }
 };

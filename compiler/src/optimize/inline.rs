@@ -1,8 +1,9 @@
 //! Inlining, within a budget.
 //!
 //! A kernel that fits the budget with all its callees inlined ends up with no calls. For the rest,
-//! functions are inlined up to the largest size that keeps the growth in bounds. A function with one
-//! call site is always inlined, and so is one that reaches a barrier, as only kernels may have those.
+//! functions are inlined if they have one call site, or up to the largest size that keeps the growth
+//! in bounds. `noinline` is honoured, except where a function reaches a barrier: only kernels may
+//! have those.
 
 use scoria_interface::{Failure, FailureKind};
 
@@ -17,8 +18,7 @@ const THRESHOLDS: [u64; 4] = [3000, 1000, 300, 100];
 const SMALL: u64 = 40;
 const SIZE_LIMIT: u64 = 4_000_000;
 
-/// Returns whether calls may remain.
-pub fn inline(module: &Module, graph: &CallGraph) -> Result<bool, Failure> {
+pub fn inline(module: &Module, graph: &CallGraph) -> Result<(), Failure> {
     let flat = Plan::new(graph, u64::MAX);
     let kernels =
         (0..graph.functions.len()).filter(|&index| graph.functions[index].value.is_kernel());
@@ -27,6 +27,9 @@ pub fn inline(module: &Module, graph: &CallGraph) -> Result<bool, Failure> {
     let plan = if large.is_empty() { flat } else { plan_large(graph, &large)? };
 
     for (node, &inlined) in graph.functions.iter().zip(&plan.inlined) {
+        if stays_a_call(node) {
+            continue;
+        }
         for attribute in ["optnone", "noinline", "alwaysinline"] {
             node.value.remove_attribute(Function, attribute);
             node.value.calls().for_each(|call| call.remove_attribute(Function, attribute));
@@ -39,8 +42,10 @@ pub fn inline(module: &Module, graph: &CallGraph) -> Result<bool, Failure> {
 
     // Each round removes one level of calls. A call that stays marked is one that LLVM cannot inline.
     let is_new_call = |call: &Value| {
-        call.callee().is_some_and(|callee| !callee.is_declaration())
-            && call.attribute(Function, "alwaysinline").is_none()
+        let may_inline = |callee: Value| {
+            !callee.is_declaration() && callee.attribute(Function, "noinline").is_none()
+        };
+        call.callee().is_some_and(may_inline) && call.attribute(Function, "alwaysinline").is_none()
     };
     loop {
         let instructions =
@@ -52,8 +57,13 @@ pub fn inline(module: &Module, graph: &CallGraph) -> Result<bool, Failure> {
         calls.iter().for_each(|call| call.add_attribute(Function, "alwaysinline"));
         run(module, "always-inline")?;
     }
-    run(module, "globaldce")?;
-    Ok(!large.is_empty())
+    run(module, "globaldce")
+}
+
+/// The library's rare paths are `noinline` and `cold`, which only keeps them whole until here.
+fn stays_a_call(node: &Node) -> bool {
+    let has = |name| node.value.attribute(Function, name).is_some();
+    node.value.is_kernel() || has("noinline") && !has("cold") && !node.meets
 }
 
 fn plan_large(graph: &CallGraph, kernels: &[usize]) -> Result<Plan, Failure> {
@@ -81,12 +91,13 @@ struct Plan {
 impl Plan {
     fn new(graph: &CallGraph, threshold: u64) -> Self {
         let mut plan = Self { inlined: Vec::new(), sizes: Vec::new() };
-        for &Node { value, ref callees, call_sites, size, meets, .. } in &graph.functions {
+        for node in &graph.functions {
+            let &Node { ref callees, call_sites, size, meets, .. } = node;
             let inlined_callees = callees.iter().filter(|&&callee| plan.inlined[callee]);
             let size =
                 inlined_callees.fold(size, |size, &callee| size.saturating_add(plan.sizes[callee]));
             plan.inlined
-                .push(!value.is_kernel() && (meets || call_sites == 1 || size <= threshold));
+                .push(!stays_a_call(node) && (meets || call_sites == 1 || size <= threshold));
             plan.sizes.push(size);
         }
         plan

@@ -61,10 +61,10 @@ pub fn optimize(module: &Module, target: &Target) -> Result<Vec<PrintfFormat>, F
     let graph = CallGraph::new(module)?;
     attributes::mark_synchronization(module, &graph);
     let shared = aliasing::drop_restrict_in_callees(&graph);
-    let has_calls = inline::inline(module, &graph)?;
+    inline::inline(module, &graph)?;
     run(module, "function(sroa),cgscc(function-attrs)")?;
     shared.into_iter().for_each(aliasing::drop_restrict_if_written);
-    simplify(module, has_calls)?;
+    simplify(module)?;
 
     let earlier_functions = definitions(module).count();
     let printf_formats = printf::lower(module)?;
@@ -79,8 +79,8 @@ pub fn optimize(module: &Module, target: &Target) -> Result<Vec<PrintfFormat>, F
     Ok(printf_formats)
 }
 
-fn simplify(module: &Module, has_calls: bool) -> Result<(), Failure> {
-    if has_calls {
+fn simplify(module: &Module) -> Result<(), Failure> {
+    if definitions(module).any(|function| !function.is_kernel()) {
         run(module, "ipsccp<no-func-spec>,deadargelim,cgscc(argpromotion),function(sroa)")?;
     }
     generic::resolve(module)?;

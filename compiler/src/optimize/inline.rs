@@ -16,15 +16,22 @@ use crate::llvm::{Module, Value};
 const KERNEL_BUDGET: u64 = 30_000;
 const THRESHOLDS: [u64; 4] = [3000, 1000, 300, 100];
 const SMALL: u64 = 40;
+/// LLVM inlines from the leaves up, copying a body once for each level above it. Cutting long
+/// chains of calls at this depth keeps that linear.
+const MOST_LEVELS: u32 = 32;
 const SIZE_LIMIT: u64 = 4_000_000;
 
 pub fn inline(module: &Module, graph: &CallGraph) -> Result<(), Failure> {
-    let flat = Plan::new(graph, u64::MAX);
+    let flat = Plan::new(graph, u64::MAX, u32::MAX);
     let kernels =
         (0..graph.functions.len()).filter(|&index| graph.functions[index].value.is_kernel());
     let (fitting, large): (Vec<_>, Vec<_>) =
         kernels.partition(|&index| flat.sizes[index] <= KERNEL_BUDGET);
-    let plan = if large.is_empty() { flat } else { plan_large(graph, &large)? };
+    let plan = if large.is_empty() {
+        Plan::new(graph, u64::MAX, MOST_LEVELS)
+    } else {
+        plan_large(graph, &large)?
+    };
 
     for (node, &inlined) in graph.functions.iter().zip(&plan.inlined) {
         if stays_a_call(node) {
@@ -67,7 +74,7 @@ fn stays_a_call(node: &Node) -> bool {
 }
 
 fn plan_large(graph: &CallGraph, kernels: &[usize]) -> Result<Plan, Failure> {
-    let least = Plan::new(graph, SMALL);
+    let least = Plan::new(graph, SMALL, MOST_LEVELS);
     if let Some(&kernel) = kernels.iter().find(|&&kernel| least.sizes[kernel] > SIZE_LIMIT) {
         let name = graph.functions[kernel].value.name();
         let message = format!(
@@ -78,7 +85,8 @@ fn plan_large(graph: &CallGraph, kernels: &[usize]) -> Result<Plan, Failure> {
     let least_size = least.total_size(graph, kernels);
     let budget =
         (KERNEL_BUDGET * kernels.len() as u64).max(least_size.saturating_add(least_size / 4));
-    let mut plans = THRESHOLDS.into_iter().map(|threshold| Plan::new(graph, threshold));
+    let mut plans =
+        THRESHOLDS.into_iter().map(|threshold| Plan::new(graph, threshold, MOST_LEVELS));
     Ok(plans.find(|plan| plan.total_size(graph, kernels) <= budget).unwrap_or(least))
 }
 
@@ -89,16 +97,19 @@ struct Plan {
 }
 
 impl Plan {
-    fn new(graph: &CallGraph, threshold: u64) -> Self {
+    fn new(graph: &CallGraph, threshold: u64, most_levels: u32) -> Self {
         let mut plan = Self { inlined: Vec::new(), sizes: Vec::new() };
+        let mut heights = Vec::new();
         for node in &graph.functions {
-            let &Node { ref callees, call_sites, size, meets, .. } = node;
-            let inlined_callees = callees.iter().filter(|&&callee| plan.inlined[callee]);
-            let size =
-                inlined_callees.fold(size, |size, &callee| size.saturating_add(plan.sizes[callee]));
-            plan.inlined
-                .push(!stays_a_call(node) && (meets || call_sites == 1 || size <= threshold));
+            let (mut size, mut height) = (node.size, 0);
+            for &callee in node.callees.iter().filter(|&&callee| plan.inlined[callee]) {
+                size = size.saturating_add(plan.sizes[callee]);
+                height = height.max(heights[callee] + 1);
+            }
+            let pays = (node.call_sites == 1 || size <= threshold) && height < most_levels;
+            plan.inlined.push(!stays_a_call(node) && (node.meets || pays));
             plan.sizes.push(size);
+            heights.push(height);
         }
         plan
     }

@@ -123,7 +123,7 @@ impl Arguments {
         if let Some(isa) = self.target.isa() {
             let group =
                 kernel.required_group_size.unwrap_or([self.group[0], self.group[1], self.group[2]]);
-            let flat = Layout::Flat { stacked: group[1] > 1, whole: true };
+            let flat = Layout::Flat { most_rows: MOST_ROWS, stacked: group[1] > 1, whole: true };
             let layout = if kernel.observes_groups { Layout::Groups(group) } else { flat };
             return Variant::Cpu(CpuVariant { isa, layout, small_buffers: true, aligned: true });
         }

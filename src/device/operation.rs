@@ -143,24 +143,19 @@ impl NdRange {
     /// One part if the groups are uniform, and up to eight if not.
     pub fn parts(&self) -> impl Iterator<Item = RangePart> + use<> {
         let Self { offset, global_size, group_size, .. } = *self;
-        (0..8).filter_map(move |remainders| {
-            let mut part = RangePart {
-                first_global_id: offset,
-                first_group: [0; 3],
-                groups: [1; 3],
-                group_size,
-            };
-            for d in 0..3 {
-                let whole_groups = global_size[d] / u64::from(group_size[d]);
-                if remainders >> d & 1 == 0 {
-                    part.groups[d] = whole_groups;
-                } else {
-                    part.first_global_id[d] += whole_groups * u64::from(group_size[d]);
-                    part.first_group[d] = whole_groups;
-                    part.group_size[d] = (global_size[d] % u64::from(group_size[d])) as u32;
-                }
+        let groups: [_; 3] = std::array::from_fn(|d| global_size[d] / u64::from(group_size[d]));
+        let rest: [_; 3] = std::array::from_fn(|d| global_size[d] % u64::from(group_size[d]));
+        // A bit of `corner` picks the last, smaller groups of its dimension.
+        let corners = if rest == [0; 3] { 0..1 } else { 0..8 };
+        corners.filter_map(move |corner| {
+            let mut part =
+                RangePart { first_global_id: offset, first_group: [0; 3], groups, group_size };
+            for d in (0..3).filter(|d| corner >> d & 1 == 1) {
+                part.first_global_id[d] += global_size[d] - rest[d];
+                (part.first_group[d], part.groups[d]) = (groups[d], 1);
+                part.group_size[d] = rest[d] as u32;
             }
-            (!part.groups.contains(&0) && !part.group_size.contains(&0)).then_some(part)
+            (!part.extent().contains(&0)).then_some(part)
         })
     }
 }

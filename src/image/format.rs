@@ -57,8 +57,8 @@ enum Takes {
 }
 
 /// By the values of `cl_channel_order`: the channels in memory, whether the border is opaque, and
-/// the types. `l` is red, green and blue at once, `i` is all four, and `x` is padding.
-const ORDERS: [(u32, &str, bool, Takes); 17] = [
+/// the types. `l` is red, green and blue at once, and `i` is all four.
+const ORDERS: [(u32, &str, bool, Takes); 16] = [
     (0x10B0, "r", true, Takes::Any),
     (0x10B1, "a", false, Takes::Any),
     (0x10B2, "rg", true, Takes::Any),
@@ -72,14 +72,13 @@ const ORDERS: [(u32, &str, bool, Takes); 17] = [
     (0x10BA, "r", false, Takes::Any),
     (0x10BB, "rg", false, Takes::Any),
     (0x10BC, "rgb", false, Takes::PackedOnly),
-    (0x10C0, "rgbx", false, Takes::SrgbBytes),
     (0x10C1, "rgba", false, Takes::SrgbBytes),
     (0x10C2, "bgra", false, Takes::SrgbBytes),
     (0x10C3, "abgr", false, Takes::Bytes),
 ];
 
-/// Orders and types that OpenCL names and Scoria lacks: depth, three-byte sRGB, and so on.
-const ABSENT_ORDERS: std::ops::RangeInclusive<u32> = 0x10BD..=0x10BF;
+/// Orders and types that OpenCL names and Scoria lacks: depth, sRGB without alpha, and so on.
+const ABSENT_ORDERS: std::ops::RangeInclusive<u32> = 0x10BD..=0x10C0;
 const ABSENT_TYPES: std::ops::RangeInclusive<u32> = 0x10DF..=0x10E0;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

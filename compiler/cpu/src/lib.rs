@@ -3,7 +3,7 @@
 //! The code runs a *tile* of work-items at a time: a few *rows*, each one vector wide, whose
 //! instructions are interleaved so that they hide each other's latency.
 //!
-//! 1. [`tiling`] chooses the tile.
+//! 1. [`tiling`] chooses the tile, and [`rows`] how many rows are worth having.
 //! 2. [`lower`] rewrites the kernel IR in terms of it.
 //! 3. [`analysis`] finds which values are the same or evenly spaced across lanes, and stay scalar,
 //!    and lays the blocks out in one line, with masks where lanes part ways.
@@ -15,10 +15,14 @@
 mod analysis;
 mod emit;
 mod lower;
+mod rows;
 mod tiling;
 
-use scoria_interface::CpuVariant;
+use scoria_interface::{CpuVariant, MOST_ROWS};
 use scoria_ir::Module;
+
+use self::analysis::Plan;
+use self::tiling::Tiling;
 
 /// The name of the [`Entry`](scoria_interface::Entry) function.
 pub const ENTRY: &str = "entry";
@@ -30,9 +34,16 @@ pub struct Vectorized {
     pub scratch_bytes: u64,
 }
 
-pub fn vectorize(mut module: Module, variant: &CpuVariant) -> Vectorized {
-    let tiling = tiling::Tiling::choose(&module, variant);
-    lower::lower(&mut module, variant, &tiling);
-    let plan = analysis::Plan::of(&module, &tiling);
+pub fn vectorize(module: Module, variant: &CpuVariant) -> Vectorized {
+    let prepare = |mut module: Module, rows| {
+        let tiling = Tiling::choose(&module, variant, rows);
+        lower::lower(&mut module, variant, &tiling);
+        let plan = Plan::of(&module, &tiling);
+        (module, plan, tiling)
+    };
+    let tallest = prepare(module.clone(), MOST_ROWS);
+    let rows = rows::useful_rows(&tallest.0, &tallest.1, variant.isa);
+    let (module, plan, tiling) =
+        if rows < tallest.2.rows { prepare(module, rows) } else { tallest };
     emit::emit(&module, &plan, &tiling, variant)
 }

@@ -1,8 +1,7 @@
 //! Which work-items run together.
 
-use scoria_interface::{CpuVariant, Isa, Layout, MOST_ROWS};
-use scoria_ir::analysis::{Cfg, Loops};
-use scoria_ir::{Function, Module, Op, Space, Type};
+use scoria_interface::{CpuVariant, Layout};
+use scoria_ir::{Module, Op, Space, Type};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Tiling {
@@ -26,12 +25,13 @@ pub enum Unit {
 }
 
 impl Tiling {
-    pub fn choose(module: &Module, variant: &CpuVariant) -> Self {
+    /// A tiling with up to `rows` rows, a power of two.
+    pub fn choose(module: &Module, variant: &CpuVariant, rows: u32) -> Self {
         let lanes = variant.isa.lanes();
-        let rows = useful_rows(module, variant.isa);
         let size = match variant.layout {
             Layout::Groups(size) => size,
-            Layout::Flat { stacked, whole } => {
+            Layout::Flat { most_rows, stacked, whole } => {
+                let rows = rows.min(most_rows);
                 return Self { width: lanes, rows, stacked, unit: Unit::Tile { whole } };
             }
         };
@@ -89,34 +89,4 @@ fn has_barriers(module: &Module) -> bool {
 fn cooperates(module: &Module) -> bool {
     let mut values = module.functions.values().flat_map(|function| function.values.values());
     has_barriers(module) || values.any(|value| value.ty == Type::Ptr(Space::Local))
-}
-
-/// Rows hide the latency of values carried round a loop and share the cost of a barrier, but they
-/// multiply the code and the registers in use. Straight code needs none: the processor already
-/// overlaps one tile with the next.
-fn useful_rows(module: &Module, isa: Isa) -> u32 {
-    const MOST_INSTRUCTIONS: usize = 1200;
-    let registers = if isa == Isa::Avx512 { 32 } else { 16 };
-    let carried = module.functions.values().filter_map(most_carried_registers).max();
-    if carried.is_none() && !has_barriers(module) {
-        return 1;
-    }
-    let instructions: usize = module.functions.values().map(|f| f.insts().count()).sum();
-    let fitting = (registers * 3 / 4 / carried.unwrap_or(0).max(1))
-        .min(MOST_INSTRUCTIONS / instructions.max(1));
-    1 << fitting.clamp(1, MOST_ROWS as usize).ilog2()
-}
-
-/// The vector registers that the hungriest loop carries; `None` if there is no loop.
-fn most_carried_registers(function: &Function) -> Option<usize> {
-    let cfg = Cfg::of(function);
-    let loops = Loops::of(&cfg);
-    let headers = cfg.order.iter().filter(|&&block| loops.is_header(block));
-    let carried = headers.map(|&header| {
-        let types = function.blocks[header].params.iter().map(|&param| function.ty(param));
-        let registers: usize = types.map(|ty| if ty == Type::F64 { 2 } else { 1 }).sum();
-        // One is the counter, which stays scalar.
-        registers.saturating_sub(1)
-    });
-    carried.max()
 }

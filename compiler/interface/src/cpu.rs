@@ -38,7 +38,7 @@ impl Isa {
 }
 
 /// The most vectors that the code keeps in flight.
-pub const MOST_ROWS: u32 = 4;
+pub const MOST_ROWS: u32 = 8;
 
 /// Buffers up to this size can be addressed with 32-bit offsets. The slack below 2 GiB covers
 /// idle lanes and constant displacements.
@@ -60,7 +60,9 @@ pub enum Layout {
     Groups([u32; 3]),
     /// For a kernel that does not: the range is cut as suits the vector unit.
     Flat {
-        /// The range is at least [`MOST_ROWS`] high, so vectors may be stacked along y.
+        /// A power of two: larger tiles would be too few to keep the threads busy.
+        most_rows: u32,
+        /// The range is that high, so vectors may be stacked along y.
         stacked: bool,
         /// The range is a whole number of tiles, however many rows they have.
         whole: bool,

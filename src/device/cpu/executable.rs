@@ -30,7 +30,7 @@ pub struct NativeKernel {
     stack_bytes: u64,
     /// The instructions that a work-item runs at most, if the kernel has no loop.
     length: Option<u32>,
-    /// The nanoseconds that a unit took in the last launch.
+    /// The picoseconds that a unit took in the last launch.
     unit_time: AtomicU64,
 }
 
@@ -107,7 +107,7 @@ pub fn run(workers: &Workers, launch: Launch) -> DeviceResult<()> {
 
     let kernel = NativeKernel::of(&running.launch);
     let unit_time = kernel.unit_time.load(Ordering::Relaxed);
-    let length = if unit_time.saturating_mul(count) < WAKE_TIME.as_nanos() as u64 {
+    let length = if unit_time.saturating_mul(count) / 1000 < WAKE_TIME.as_nanos() as u64 {
         Length::Short
     } else {
         Length::Long
@@ -115,7 +115,7 @@ pub fn run(workers: &Workers, launch: Launch) -> DeviceResult<()> {
     let start = Instant::now();
     let shared = running.clone();
     workers.spread(count, 1, length, move |range| shared.run_units(range));
-    kernel.unit_time.store(start.elapsed().as_nanos() as u64 / count, Ordering::Relaxed);
+    kernel.unit_time.store(start.elapsed().as_nanos() as u64 * 1000 / count, Ordering::Relaxed);
 
     if running.out_of_memory.load(Ordering::Relaxed) {
         let bytes = kernel.scratch_bytes;

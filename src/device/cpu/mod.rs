@@ -61,6 +61,19 @@ struct CpuDevice {
     timeline: Arc<Timeline>,
 }
 
+impl CpuDevice {
+    fn flat_layout(&self, [width, height, depth]: [u64; 3]) -> Layout {
+        let lanes = u64::from(self.isa.lanes());
+        let vectors = width.div_ceil(lanes).saturating_mul(height).saturating_mul(depth);
+        // Two choices only, as each is another build.
+        let most_rows = if vectors >= u64::from(MOST_ROWS * self.threads) { MOST_ROWS } else { 1 };
+        let rows = u64::from(most_rows);
+        let stacked = height >= rows;
+        let tile = if stacked { [lanes, rows] } else { [lanes * rows, 1] };
+        Layout::Flat { most_rows, stacked, whole: width % tile[0] == 0 && height % tile[1] == 0 }
+    }
+}
+
 impl Device for CpuDevice {
     fn allocate(&self, bytes: u64) -> DeviceResult<Arc<dyn Storage>> {
         Ok(Arc::new(HostStorage::allocate(bytes)?))
@@ -71,14 +84,11 @@ impl Device for CpuDevice {
     }
 
     fn variant(&self, kernel: &KernelInfo, part: &RangePart, largest_buffer: u64) -> Variant {
-        let [width, height, _] = part.extent();
-        let (lanes, rows) = (u64::from(self.isa.lanes()), u64::from(MOST_ROWS));
+        let lanes = u64::from(self.isa.lanes());
         let layout = if kernel.observes_groups {
             Layout::Groups(part.group_size)
-        } else if height >= rows {
-            Layout::Flat { stacked: true, whole: width % lanes == 0 && height % rows == 0 }
         } else {
-            Layout::Flat { stacked: false, whole: width % (lanes * rows) == 0 }
+            self.flat_layout(part.extent())
         };
         Variant::Cpu(CpuVariant {
             isa: self.isa,

@@ -298,45 +298,45 @@ impl RowAccess {
         }
     }
 
-    /// One short vector for each lane, and a transposition, beat four gathers.
-    fn moves_quads(&self) -> bool {
-        self.count.is_multiple_of(4) && self.width() >= 4
+    /// How many elements to move as one short vector for each lane, which with a transposition
+    /// beats a gather for each.
+    fn record_length(&self) -> Option<u32> {
+        [4, 2]
+            .into_iter()
+            .find(|&length| self.count.is_multiple_of(length) && self.width() >= length)
     }
 
     /// The addresses and the mask to gather or scatter with. Without an instruction for it, LLVM
     /// would branch on every lane; idle lanes go to the sink instead.
     fn scattered(&self, writer: &mut Writer, has_instruction: bool) -> (Operand, Operand) {
         let pointers = self.place.pointers(writer, self.width());
-        if has_instruction && self.bytes() >= 4 && !self.moves_quads() {
+        if has_instruction && self.bytes() >= 4 && self.record_length().is_none() {
             return (pointers, self.mask.clone());
         }
         let sinks = writer.splat(&sink(), self.width());
         (writer.select(&self.mask, &pointers, &sinks), self.mask.ty.constant(1))
     }
 
-    /// For each group of four elements, each lane's address.
-    fn quads(&self, writer: &mut Writer, pointers: &Operand) -> Vec<Vec<Operand>> {
+    /// For each record of `length` elements, each lane's address.
+    fn records(&self, writer: &mut Writer, pointers: &Operand, length: u32) -> Vec<Vec<Operand>> {
         let lane = |lane| writer.extract(pointers, &Operand::integer(Type::I32, lane));
         let lanes: Vec<_> = (0..self.width()).map(lane).collect();
-        let quad = |quad| {
-            lanes
-                .iter()
-                .map(|lane| writer.offset_constant(lane, i64::from(quad) * 4 * self.bytes()))
-                .collect()
+        let record = |record: u32| {
+            let offset = i64::from(record * length) * self.bytes();
+            lanes.iter().map(|lane| writer.offset_constant(lane, offset)).collect()
         };
-        (0..self.count / 4).map(quad).collect()
+        (0..self.count / length).map(record).collect()
     }
 
     fn gather(&self, writer: &mut Writer) -> Vec<Operand> {
         let (ty, (pointers, mask)) = (self.vector(), self.scattered(writer, self.isa >= Isa::Avx2));
-        if self.moves_quads() {
-            let quads = self.quads(writer, &pointers);
-            let fields = quads.iter().flat_map(|lanes| {
-                let records: Vec<_> =
-                    lanes.iter().map(|lane| writer.load(ty.vector(4), lane)).collect();
-                let chunks =
-                    records.chunks(records.len() / 4).map(|parts| writer.concatenate(parts));
-                let chunks: Vec<_> = chunks.collect();
+        if let Some(length) = self.record_length() {
+            let records = self.records(writer, &pointers, length);
+            let fields = records.iter().flat_map(|lanes| {
+                let loaded: Vec<_> =
+                    lanes.iter().map(|lane| writer.load(ty.vector(length), lane)).collect();
+                let chunks = loaded.chunks((self.width() / length) as usize);
+                let chunks: Vec<_> = chunks.map(|parts| writer.concatenate(parts)).collect();
                 writer.deinterleave(&chunks)
             });
             return fields.collect();
@@ -350,14 +350,15 @@ impl RowAccess {
 
     fn scatter(&self, writer: &mut Writer, values: &[Operand]) {
         let (pointers, mask) = self.scattered(writer, self.isa == Isa::Avx512);
-        if self.moves_quads() {
-            let per_chunk = self.width() / 4;
-            for (lanes, fields) in self.quads(writer, &pointers).iter().zip(values.chunks(4)) {
+        if let Some(length) = self.record_length() {
+            let (records, per_chunk) =
+                (self.records(writer, &pointers, length), self.width() / length);
+            for (lanes, fields) in records.iter().zip(values.chunks(length as usize)) {
                 let chunks = writer.interleave(fields);
                 for (lane, pointer) in (0..).zip(lanes) {
                     let (chunk, first) =
-                        (&chunks[(lane / per_chunk) as usize], lane % per_chunk * 4);
-                    let record = writer.shuffle(chunk, chunk, 4, |field| first + field);
+                        (&chunks[(lane / per_chunk) as usize], lane % per_chunk * length);
+                    let record = writer.shuffle(chunk, chunk, length, |field| first + field);
                     writer.store(&record, pointer);
                 }
             }

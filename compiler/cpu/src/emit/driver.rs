@@ -15,7 +15,10 @@ use super::{Context, FINISHED};
 use crate::ENTRY;
 
 /// Round to nearest, keep denormals, trap nothing.
-const DEFAULT_MXCSR: u32 = 0x1f80;
+const DEFAULT_MXCSR: u64 = 0x1f80;
+
+/// The exceptions that have happened.
+const MXCSR_FLAGS: u64 = 0x3f;
 
 const CACHE_LINE: u64 = 64;
 
@@ -37,27 +40,49 @@ pub fn emit(context: Context, frame_bytes: u32, text: &mut String) -> u64 {
 
     let mut writer = Writer::default();
     driver.units(&mut writer, has_barriers);
+    let entry = in_default_mode("call void @units(ptr %call)");
     _ = write!(
         text,
         "define internal void @units(ptr %call) noinline #0 {{
 {}{}  ret void
 }}
 define x86_64_sysvcc void @{ENTRY}(ptr %call) #0 {{
-  %theirs = alloca i32
-  %ours = alloca i32
-  call void @llvm.x86.sse.stmxcsr(ptr %theirs)
-  store i32 {DEFAULT_MXCSR}, ptr %ours
-  call void @llvm.x86.sse.ldmxcsr(ptr %ours)
-  call void @units(ptr %call)
-  call void @llvm.x86.sse.ldmxcsr(ptr %theirs)
-  ret void
+{}{}  ret void
 }}
 ",
-        writer.prologue, writer.text
+        writer.prologue, writer.text, entry.prologue, entry.text
     );
     u64::from(SINK_BYTES)
         + tile_bytes
         + driver.tile_stride * u64::from(context.tiling.tile_count() - 1)
+}
+
+/// Runs `call` in the default floating-point mode, and leaves the caller's mode and flags as they
+/// were. Reading them is much quicker than writing them, and mostly they need no change.
+fn in_default_mode(call: &str) -> Writer {
+    let (mut writer, word) = (Writer::default(), Ty::of(Type::I32));
+    let slot = writer.alloca(word);
+    let read = |writer: &mut Writer| {
+        writer.line(format_args!("call void @llvm.x86.sse.stmxcsr({slot})"));
+        writer.load(word, &slot)
+    };
+    let change = |writer: &mut Writer, from: &Operand, to: &Operand| {
+        let is_same = writer.compare("icmp eq", from, to);
+        let write = |writer: &mut Writer| {
+            writer.store(to, &slot);
+            writer.line(format_args!("call void @llvm.x86.sse.ldmxcsr({slot})"));
+            Vec::new()
+        };
+        writer.choose(Some(is_same), |_| Vec::new(), write);
+    };
+    let theirs = read(&mut writer);
+    let flags = writer.binary_constant("and", &theirs, MXCSR_FLAGS);
+    let ours = writer.binary_constant("or", &flags, DEFAULT_MXCSR);
+    change(&mut writer, &theirs, &ours);
+    writer.line(call);
+    let left = read(&mut writer);
+    change(&mut writer, &left, &theirs);
+    writer
 }
 
 impl Driver<'_> {

@@ -170,10 +170,12 @@ fn arithmetic(facts: &DeviceInfo, info: &Info) -> Option<Result<()>> {
         CL_DEVICE_NATIVE_VECTOR_WIDTH_DOUBLE => {
             info.value::<cl_uint>(native(8) * u32::from(has_double))
         }
-        CL_DEVICE_HALF_FP_CONFIG => info.value::<cl_device_fp_config>(bit_if(has_half, basic)),
-        // The math library flushes float denormals, whatever the device does.
+        CL_DEVICE_HALF_FP_CONFIG => {
+            info.value::<cl_device_fp_config>(bit_if(has_half, basic | CL_FP_DENORM))
+        }
         CL_DEVICE_SINGLE_FP_CONFIG => info.value::<cl_device_fp_config>(
             basic
+                | bit_if(arithmetic.float_denormals, CL_FP_DENORM)
                 | bit_if(arithmetic.fused_fma, CL_FP_FMA)
                 | bit_if(arithmetic.exact_float_division, CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT),
         ),

@@ -128,14 +128,17 @@ impl Device for VulkanDevice {
     }
 }
 
+#[inline]
 fn keep_alive(operation: Operation, batch: &mut Batch) {
     match operation {
         Operation::Copy { source, destination, .. } => {
             batch.memories.extend([source.memory, destination.memory]);
         }
         Operation::Fill { destination, .. } => batch.memories.push(destination.memory),
-        Operation::Launch(launch) => {
-            batch.memories.extend(launch.uses.into_iter().map(|used| Memory::Device(used.storage)));
+        Operation::Launch(mut launch) => {
+            while let Some(used) = launch.uses.pop() {
+                batch.memories.push(Memory::Device(used.storage));
+            }
             batch.executables.push(launch.executable);
         }
         Operation::Native(_) | Operation::Marker => {}

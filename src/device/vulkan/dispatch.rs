@@ -4,7 +4,6 @@ use std::array;
 
 use ash::vk;
 use scoria_interface::Geometry;
-use smallvec::SmallVec;
 
 use super::boxes::{Piece, pieces, volume};
 use super::groups;
@@ -24,48 +23,55 @@ pub struct Plan<'a> {
     /// The pipeline's. It is the launch's, unless the kernel cannot tell.
     group_size: [u64; 3],
     groups: [u64; 3],
+    extent: [u64; 3],
 }
 
 impl<'a> Plan<'a> {
     pub fn new(launch: &'a Launch, info: &DeviceInfo) -> DeviceResult<Self> {
         let shader = Shader::of(&*launch.executable);
-        let (mut group_size, mut groups) = (launch.part.group_size, launch.part.groups);
-        if shader.code.geometry.iter().any(|(figure, _)| matches!(figure, Geometry::Extent(_))) {
-            let extent = launch.part.extent();
-            group_size = groups::free(info, extent, group_size);
-            groups = array::from_fn(|d| extent[d].div_ceil(group_size[d].into()));
-        }
+        let (asked, extent) = (launch.part.group_size, launch.part.extent());
+        let group_size = if shader.guarded { groups::free(info, extent, asked) } else { asked };
+        let groups = if group_size == asked {
+            launch.part.groups
+        } else {
+            array::from_fn(|d| extent[d].div_ceil(group_size[d].into()))
+        };
         let pipeline = shader.pipeline(group_size, launch.local_bytes)?;
-        Ok(Self { launch, shader, pipeline, group_size: group_size.map(u64::from), groups })
+        Ok(Self { launch, shader, pipeline, group_size: group_size.map(u64::from), groups, extent })
     }
 
-    /// The shader's inputs for the dispatch of the groups in `piece`.
-    fn inputs(&self, piece: &Piece) -> SmallVec<[u8; 256]> {
+    /// Writes the shader's inputs for the dispatch of the groups in `piece`.
+    fn write_inputs(&self, piece: &Piece, inputs: &mut Vec<u8>) {
         let Launch { range, part, block, .. } = self.launch;
-        let mut inputs = SmallVec::from_slice(block);
+        inputs.clear();
+        inputs.extend_from_slice(block);
         inputs.resize(self.shader.code.input_bytes as usize, 0);
         let skipped = |d: usize| piece.origin[d] * self.group_size[d];
         for &(figure, offset) in &self.shader.code.geometry {
-            let (value, bytes) = match figure {
+            let place = &mut inputs[offset as usize..];
+            let long =
+                |place: &mut [u8], value: u64| place[..8].copy_from_slice(&value.to_le_bytes());
+            let int =
+                |place: &mut [u8], value: u32| place[..4].copy_from_slice(&value.to_le_bytes());
+            match figure {
                 Geometry::FirstGlobalId(d) => {
-                    (part.first_global_id[d as usize] + skipped(d as usize), 8)
+                    long(place, part.first_global_id[d as usize] + skipped(d as usize));
                 }
                 Geometry::FirstGroupId(d) => {
-                    (part.first_group[d as usize] + piece.origin[d as usize], 8)
+                    long(place, part.first_group[d as usize] + piece.origin[d as usize]);
                 }
-                Geometry::GlobalOffset(d) => (range.offset[d as usize], 8),
-                Geometry::GlobalSize(d) => (range.global_size[d as usize], 8),
-                Geometry::GroupCount(d) => (range.group_count()[d as usize], 8),
-                Geometry::EnqueuedGroupSize(d) => (range.group_size[d as usize].into(), 4),
-                Geometry::WorkDimensions => (range.dimensions.into(), 4),
+                Geometry::GlobalOffset(d) => long(place, range.offset[d as usize]),
+                Geometry::GlobalSize(d) => long(place, range.global_size[d as usize]),
+                Geometry::GroupCount(d) => long(place, range.group_count()[d as usize]),
+                Geometry::EnqueuedGroupSize(d) => int(place, range.group_size[d as usize]),
+                Geometry::WorkDimensions => int(place, range.dimensions),
                 Geometry::Extent(d) => {
                     let d = d as usize;
-                    ((part.extent()[d] - skipped(d)).min(piece.extent[d] * self.group_size[d]), 4)
+                    let covered = piece.extent[d] * self.group_size[d];
+                    int(place, covered.min(self.extent[d] - skipped(d)) as u32);
                 }
-            };
-            inputs[offset as usize..][..bytes].copy_from_slice(&value.to_le_bytes()[..bytes]);
+            }
         }
-        inputs
     }
 }
 
@@ -94,13 +100,16 @@ impl Recorder {
     }
 
     fn launch_piece(&mut self, plan: &Plan, piece: &Piece) -> DeviceResult<()> {
-        let mut pushed = plan.inputs(piece);
+        let mut inputs = std::mem::take(&mut self.inputs);
+        plan.write_inputs(piece, &mut inputs);
         if plan.shader.code.spilled {
-            let slot = self.borrow(Purpose::SpilledInputs, pushed.len() as u64)?;
+            let slot = self.borrow(Purpose::SpilledInputs, inputs.len() as u64)?;
             // SAFETY: the slot is ours and is large enough.
-            unsafe { slot.host.copy_from_nonoverlapping(pushed.as_ptr(), pushed.len()) };
-            pushed = SmallVec::from_slice(&slot.address.to_le_bytes());
+            unsafe { slot.host.copy_from_nonoverlapping(inputs.as_ptr(), inputs.len()) };
+            inputs.splice(.., slot.address.to_le_bytes());
         }
-        self.dispatch(plan.pipeline, &pushed, piece.extent)
+        self.dispatch(plan.pipeline, &inputs, piece.extent)?;
+        self.inputs = inputs;
+        Ok(())
     }
 }

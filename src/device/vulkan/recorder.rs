@@ -29,6 +29,8 @@ pub struct Recorder {
     pipeline: vk::Pipeline,
     /// One for each size of element, made at first use.
     pub copy_shaders: BTreeMap<u64, Shader>,
+    /// Kept for its capacity from one launch to the next.
+    pub inputs: Vec<u8>,
     open: Option<Box<Batch>>,
     ticket: Ticket,
     hazards: Hazards,
@@ -51,6 +53,7 @@ impl Recorder {
             pacing: Pacing::new(),
             pipeline: vk::Pipeline::null(),
             copy_shaders: BTreeMap::new(),
+            inputs: Vec::new(),
             open: None,
             ticket: 0,
             hazards: Hazards::default(),

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use ash::vk;
 use parking_lot::Mutex;
-use scoria_interface::{KernelInfo, SPEC_GROUP_SIZE, SPEC_LOCAL_BYTES, VulkanCode};
+use scoria_interface::{Geometry, KernelInfo, SPEC_GROUP_SIZE, SPEC_LOCAL_BYTES, VulkanCode};
 
 use super::context::{Context, failure};
 use crate::cache::{self, Key};
@@ -15,6 +15,8 @@ use crate::device::{DeviceResult, Executable};
 pub struct Shader {
     context: Arc<Context>,
     pub code: VulkanCode,
+    /// It stops at the edge of the range by itself, so any group size will do.
+    pub guarded: bool,
     pub instruction_count: u32,
     pub has_loops: bool,
     pipelines: Mutex<BTreeMap<Constants, vk::Pipeline>>,
@@ -33,6 +35,7 @@ impl Shader {
         Self {
             context,
             code: code.clone(),
+            guarded: code.geometry.iter().any(|(figure, _)| matches!(figure, Geometry::Extent(_))),
             instruction_count: kernel.instruction_count,
             has_loops: kernel.has_loops,
             pipelines: Mutex::default(),

@@ -9,6 +9,7 @@
 //! every block that several edges reach, and at the end of every iteration.
 
 mod barrier_loops;
+mod bottom_tests;
 mod flow;
 mod placement;
 mod repair;
@@ -55,11 +56,12 @@ pub fn structurize(function: &mut Function) -> Result<Constructs, Failure> {
     let start = this.flow(entry, Placement::RETURN, &params);
     let end = this.sequence(vec![entry], start, 0);
 
-    let Structurizer { constructs, replacements, .. } = this;
+    let Structurizer { mut constructs, replacements, .. } = this;
     let results = end.values(&function.results.clone(), function);
     function.blocks[end.block].terminator = Terminator::Return(results);
     function.replace_uses(&replacements);
     repair::restore_dominance(function);
+    bottom_tests::move_to_latches(function, &mut constructs);
     Ok(constructs)
 }
 

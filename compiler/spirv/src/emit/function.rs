@@ -3,11 +3,12 @@
 use cranelift_entity::{PrimaryMap, SecondaryMap};
 use rspirv::dr::Operand;
 use rspirv::spirv::{self, FunctionControl, LoopControl, SelectionControl, Word};
+use scoria_ir::analysis::Cfg;
 use scoria_ir::{BlockId, Function, FunctionId, Inst, Op, Terminator, Type, Value};
 use smallvec::{SmallVec, smallvec};
 
 use super::Shader;
-use super::address::Linear;
+use super::address::Address;
 use super::writer::{Writer, ids};
 use crate::control::{Construct, Constructs};
 
@@ -21,14 +22,14 @@ pub struct Emitter<'a, 'module> {
     pub out: &'a mut Writer,
     pub id: FunctionId,
     pub function: &'module Function,
-    pub linear: SecondaryMap<Value, Option<Linear>>,
+    pub addresses: SecondaryMap<Value, Option<Address>>,
     values: SecondaryMap<Value, Word>,
 }
 
 pub fn emit(shader: &mut Shader, out: &mut Writer, id: FunctionId, constructs: &Constructs) {
     let function = &shader.module.functions[id];
-    let (linear, values) = Default::default();
-    Emitter { shader, out, id, function, linear, values }.function(constructs);
+    let (addresses, values) = Default::default();
+    Emitter { shader, out, id, function, addresses, values }.function(constructs);
 }
 
 impl Emitter<'_, '_> {
@@ -55,8 +56,10 @@ impl Emitter<'_, '_> {
         if self.id == self.shader.module.kernel() {
             self.dismiss_spare_items(labels[function.entry()]);
         }
+        let cfg = Cfg::of(function);
+        let blocks = || function.blocks.iter().filter(|&(id, _)| cfg.position[id].is_some());
         let mut first_phi = SecondaryMap::new();
-        for (id, block) in &function.blocks {
+        for (id, block) in blocks() {
             self.out.label(labels[id]);
             first_phi[id] = self.out.position();
             let types = self.function.types(&block.params);
@@ -77,7 +80,7 @@ impl Emitter<'_, '_> {
         }
         self.out.statement(spirv::Op::FunctionEnd, vec![]);
 
-        for (id, block) in &function.blocks {
+        for (id, block) in blocks() {
             for edge in block.terminator.edges() {
                 for (index, arg) in self.values(&edge.args).into_iter().enumerate() {
                     self.out.add_operands(first_phi[edge.target] + index, &[arg, labels[id]]);

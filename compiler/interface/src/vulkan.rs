@@ -29,6 +29,8 @@ pub struct VulkanVariant {
     pub preserve_denormals: [bool; 3],
     /// `shaderRoundingModeRTEFloat{16,32,64}`, where the widths may be set as given.
     pub round_to_even: [bool; 3],
+    /// The driver ends loops that run for long. A shader with loops then reads `FaultAddress`.
+    pub cuts_loops: bool,
     /// `maxPushConstantsSize`.
     pub push_constant_bytes: u32,
 }
@@ -80,4 +82,7 @@ pub enum Geometry {
     /// 32 bits: the work-items in the dispatch. A shader that reads it works with groups of any
     /// size, and the work-items beyond it do nothing.
     Extent(u8),
+    /// 64 bits: the device address of a word, which the shader sets to 1 if the driver has ended
+    /// one of its loops early.
+    FaultAddress,
 }

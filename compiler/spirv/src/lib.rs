@@ -26,7 +26,7 @@ mod tests;
 
 use cranelift_entity::SecondaryMap;
 use rspirv::binary::Disassemble;
-use scoria_interface::{Failure, FailureKind, VulkanCode, VulkanVariant};
+use scoria_interface::{Failure, FailureKind, Geometry, VulkanCode, VulkanVariant};
 use scoria_ir::{Inst, Module, Op, passes};
 
 use private_arrays::PrivateArrays;
@@ -39,11 +39,16 @@ const MOST_INLINED_INSTRUCTIONS: u64 = 4_000_000;
 pub fn generate(mut module: Module, variant: &VulkanVariant) -> Result<VulkanCode, Failure> {
     check_inlined_size(&module)?;
     lower::lower(&mut module, variant)?;
+    let report =
+        |module: &mut _| variant.cuts_loops.then(|| lower::report_cut_loops::run(module))?;
+    let fault_offset = passes::run_on_module(&mut module, "report_cut_loops", report);
     let constructs = passes::run_on_module(&mut module, "structurize", |module| {
         module.functions.values_mut().map(control::structurize).collect::<Result<_, _>>()
     })?;
     let private_arrays = PrivateArrays::arrange(&mut module);
-    emit::emit(&module, &constructs, &private_arrays, variant)
+    let mut code = emit::emit(&module, &constructs, &private_arrays, variant)?;
+    code.geometry.extend(fault_offset.map(|offset| (Geometry::FaultAddress, offset)));
+    Ok(code)
 }
 
 /// The text form of a SPIR-V module, or why the words are not one.

@@ -65,6 +65,7 @@ impl<'a> Plan<'a> {
                 Geometry::GroupCount(d) => long(place, range.group_count()[d as usize]),
                 Geometry::EnqueuedGroupSize(d) => int(place, range.group_size[d as usize]),
                 Geometry::WorkDimensions => int(place, range.dimensions),
+                Geometry::FaultAddress => place[..8].fill(0),
                 Geometry::Extent(d) => {
                     let d = d as usize;
                     let covered = piece.extent[d] * self.group_size[d];

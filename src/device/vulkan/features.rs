@@ -187,6 +187,7 @@ fn choose_variant(gpu: &Gpu, allowed: Optional) -> VulkanVariant {
             ],
             floats.rounding_mode_independence,
         ),
+        cuts_loops: false,
         push_constant_bytes: if allowed.contains(Optional::PUSH_CONSTANTS) {
             gpu.basics.limits.max_push_constants_size
         } else {

@@ -4,6 +4,7 @@ mod emulate_narrow_accesses;
 mod expand;
 mod float_atomics;
 mod pack_narrow_accesses;
+pub mod report_cut_loops;
 mod widen;
 
 use scoria_interface::{Failure, VulkanVariant};

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngAlgorithm, TestRng, TestRunner};
-use scoria_interface::FailureKind;
+use scoria_interface::{FailureKind, Geometry, VulkanVariant};
 use scoria_ir::analysis::{Cfg, Dominators, Loops};
 use scoria_ir::{
     BinaryOp, BlockId, Builder, Edge, Fence, Function, MemoryAccess, Module, Op, Predicate, Scope,
@@ -186,6 +186,16 @@ fn plain_control_flow_needs_no_selector() {
     let text = text(program(&graph.map(Vec::from).into()), &bare());
     assert_eq!(text.matches("OpLoopMerge").count(), 2);
     assert!(!text.contains("OpIEqual"), "{text}");
+}
+
+#[test]
+fn only_kernels_with_loops_report_that_the_driver_cut_them() {
+    let variant = VulkanVariant { cuts_loops: true, ..bare() };
+    let reports = |graph: Graph| {
+        compile(program(&graph), &variant).geometry.contains(&(Geometry::FaultAddress, 64))
+    };
+    assert!(reports(vec![vec![1], vec![1, 2], vec![]]));
+    assert!(!reports(vec![vec![1, 2], vec![], vec![]]));
 }
 
 #[test]

@@ -30,6 +30,7 @@ fn full() -> VulkanVariant {
         preserve_specials: [true; 3],
         preserve_denormals: [true; 3],
         round_to_even: [true; 3],
+        cuts_loops: false,
         push_constant_bytes: 256,
     }
 }

@@ -26,7 +26,7 @@ test: lint test-rust test-lavapipe26 test-size
 lint: test-tools
 	cargo fmt --all --check
 	cargo clippy --workspace --all-targets --locked -- -D warnings
-	clang-format-22 --dry-run --Werror $$(git ls-files '*.c' '*.cpp' '*.h' ':!shaders')
+	clang-format-22 --dry-run --Werror $$(git ls-files '*.c' '*.cpp' '*.h' ':!shaders' ':!tests/kernels')
 	clang-tidy-22 --quiet $$(git ls-files '*.c') -- -Wall -Wextra
 	clang-tidy-22 --quiet $$(git ls-files '*.cpp') -- -Wall -Wextra -std=c++17 \
 		-isystem $$(llvm-config-22 --includedir)

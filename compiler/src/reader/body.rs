@@ -1,8 +1,8 @@
 //! The walk over a function's blocks, and its control flow.
 
-use std::collections::{HashMap, HashSet};
 use std::hash::Hash;
 
+use rustc_hash::{FxHashMap, FxHashSet};
 use scoria_ir::{BlockId, Builder, Edge, Function, Terminator, Value, Values};
 
 use super::kernel::Kernel;
@@ -12,10 +12,10 @@ use crate::llvm::{self, Opcode};
 pub struct Body<'a, 'k, 'c> {
     pub kernel: &'a mut Kernel<'k, 'c>,
     pub b: Builder<'a>,
-    values: HashMap<llvm::Value<'c>, Values>,
-    blocks: HashMap<llvm::Block<'c>, BlockId>,
+    values: FxHashMap<llvm::Value<'c>, Values>,
+    blocks: FxHashMap<llvm::Block<'c>, BlockId>,
     /// What the phis of the second block take from the first.
-    incoming: HashMap<(llvm::Block<'c>, llvm::Block<'c>), Vec<llvm::Value<'c>>>,
+    incoming: FxHashMap<(llvm::Block<'c>, llvm::Block<'c>), Vec<llvm::Value<'c>>>,
 }
 
 /// Reads a function whose callees `kernel` already has.
@@ -48,7 +48,7 @@ pub fn post_order<T: Copy + Eq + Hash, I: Iterator<Item = T>>(
     root: T,
     next: impl Fn(T) -> I,
 ) -> Vec<T> {
-    let (mut order, mut seen, mut stack) = (Vec::new(), HashSet::new(), vec![(root, false)]);
+    let (mut order, mut seen, mut stack) = (Vec::new(), FxHashSet::default(), vec![(root, false)]);
     while let Some((node, is_finished)) = stack.pop() {
         if is_finished {
             order.push(node);

@@ -3,7 +3,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use scoria_ir::{Builder, Function, MemoryAccess, ObjectId, Op, Type, Value, Values};
+use scoria_ir::{Builder, Function, MemoryAccess, ObjectId, Op, Type, Value, Values, passes};
 
 use super::memory::Place;
 
@@ -71,4 +71,5 @@ pub fn lower(kernel: &mut Function, structs: &HashMap<ObjectId, Struct>) {
         }
         _ => None,
     });
+    passes::simplify(kernel);
 }

@@ -67,12 +67,10 @@ pub fn read<'c>(
     );
     if !structs.is_empty() {
         passes::run_on_module(&mut module, "by_value", |module| {
-            passes::simplify(&mut module.functions[id]);
             by_value::lower(&mut module.functions[id], &structs)
         });
     }
     passes::run(&mut module, "make_reducible", passes::make_reducible);
-    passes::run(&mut module, "simplify", passes::simplify);
     passes::run(&mut module, "merge_accesses", passes::merge_accesses);
     passes::run_on_module(&mut module, "place_objects", |module| objects.place(module))?;
     summarize(&module, &mut info);

@@ -64,6 +64,10 @@ impl Leaf {
             }
             return Ok(leaves);
         }
+        // An image has more parts than LLVM gives it room for. OpenCL C cannot take its address.
+        if ty.extension_name().as_deref() == Some("spirv.Image") {
+            return unsupported("an image in memory");
+        }
         let fields = shape::fields(ty)?;
         let is_handle = ty.scalar().int_bits().or(ty.scalar().float_bits()).is_none();
         let pieces = if is_handle {

@@ -3,6 +3,7 @@
 //! A pointer *escapes* when its address becomes an integer that is more than compared. A pointer
 //! made from an integer is *untraced*, and may point at anything.
 
+use std::cell::LazyCell;
 use std::collections::{HashMap, HashSet};
 
 use scoria_interface::{Access, ArgumentKind, KernelInfo};
@@ -33,7 +34,7 @@ pub fn trace_pointers(module: &mut Module, info: &mut KernelInfo, has_variables:
     let mut accesses = HashMap::<Origin, Access>::new();
     let mut escaped = HashSet::new();
     for (id, function) in &module.functions {
-        let exposed = more_than_compared(function);
+        let exposed = LazyCell::new(|| more_than_compared(function));
         for inst in function.insts() {
             let escapes =
                 inst.op == Op::Cast(CastOp::PtrToInt) && exposed.contains(&inst.results[0]);

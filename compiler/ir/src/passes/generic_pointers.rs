@@ -9,8 +9,8 @@ use cranelift_entity::SecondaryMap;
 
 use crate::analysis::Origins;
 use crate::{
-    AtomicOp, BinaryOp, Builder, CastOp, FunctionId, Inst, MemoryAccess, Module, Op, Predicate,
-    Space, Terminator, Type, Value, Values,
+    AtomicOp, BinaryOp, Builder, CastOp, Function, FunctionId, Inst, MemoryAccess, Module, Op,
+    Predicate, Space, Terminator, Type, Value, Values,
 };
 
 const GENERIC: Type = Type::Ptr(Space::Generic);
@@ -40,6 +40,14 @@ impl Builder<'_> {
 }
 
 pub fn resolve_generic_pointers(module: &mut Module) {
+    let has_work = |function: &Function| {
+        let is_private = |inst: &Inst| function.ty(inst.args[0]) == Type::Ptr(Space::Private);
+        function.values.values().any(|value| value.ty == GENERIC)
+            || function.insts().any(|inst| matches!(inst.op, Op::Atomic(..)) && is_private(inst))
+    };
+    if !module.functions.values().any(has_work) {
+        return;
+    }
     let origins = Origins::of(module, Space::Generic, |id, inst| {
         let function = &module.functions[id];
         let is_origin = matches!(inst.op, Op::Cast(_)) && function.ty(inst.results[0]) == GENERIC;
@@ -96,6 +104,7 @@ pub fn resolve_generic_pointers(module: &mut Module) {
             }
             b.terminate(terminator);
         }
+        super::simplify(function);
     }
 }
 

@@ -62,6 +62,7 @@ pub fn make_reducible(function: &mut Function) {
         }
     }
     repair_values(function, &original);
+    super::simplify(function);
 }
 
 struct Graph {

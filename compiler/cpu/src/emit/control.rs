@@ -236,18 +236,22 @@ impl Control<'_> {
     }
 
     /// Hands the edge's target the lanes of `mask`, beside any that are waiting there.
+    ///
+    /// Parameters are assigned in all the block's lanes, which need not wait for the condition. A
+    /// lane that goes the other way gets its value again when it does arrive.
     fn send(&mut self, edge: &Edge, mask: &[Operand]) {
         let emitter = &mut self.emitter;
+        let running = emitter.mask();
         let target = emitter.plan.order.position[edge.target];
         let merges = emitter.plan.schedule.is_waiting(emitter.position, target);
         let inbox = &self.inboxes[target];
         let params = &emitter.function.blocks[edge.target].params;
         for ((&param, &arg), slots) in params.iter().zip(&edge.args).zip(&inbox.params) {
             let parts = emitter.convert(arg, emitter.plan.shape(param));
-            for ((mut part, slot), mask) in parts.into_iter().zip(slots).zip(mask) {
+            for ((mut part, slot), running) in parts.into_iter().zip(slots).zip(&running) {
                 if merges {
                     let waiting = emitter.writer.load(slot.ty, &slot.pointer);
-                    part = emitter.writer.select(mask, &part, &waiting);
+                    part = emitter.writer.select(running, &part, &waiting);
                 }
                 emitter.writer.store(&part, &slot.pointer);
             }

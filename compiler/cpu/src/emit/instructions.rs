@@ -1,6 +1,6 @@
 //! Writes each instruction once for the tile or once for each row, as its shape asks.
 
-use scoria_ir::{FunctionId, Inst, Op, Scope};
+use scoria_ir::{FunctionId, Inst, Op, Scope, Type};
 
 use super::Context;
 use super::arithmetic::{Arithmetic, is_division};
@@ -30,7 +30,8 @@ impl Emitter<'_> {
         let result = inst.results[0];
         let (shape, ty) = (self.plan.shape(result), self.function.ty(result));
         let mut args: Vec<_> = inst.args.iter().map(|&arg| self.convert(arg, shape)).collect();
-        if inst.op == Op::Select && self.plan.shape(inst.args[0]).is_scalar() {
+        // Between masks, a scalar condition would become a branch, and a vector one is an `and`.
+        if inst.op == Op::Select && ty != Type::Bool && self.plan.shape(inst.args[0]).is_scalar() {
             args[0].fill(self.part(inst.args[0], 0));
         }
         if is_division(inst.op) && !shape.is_scalar() {

@@ -28,7 +28,7 @@ impl Kernel {
             address_offsets,
             mut largest_buffer,
             local_bytes,
-            known_words,
+            mut known_words,
         } = bound;
         let Some(range) = range.settle(info, device)? else {
             return queue.enqueue(waits, BufferUses::new(), |_: &mut Submission, _| Ok(()));
@@ -62,11 +62,9 @@ impl Kernel {
         let mut parts = Parts::new();
         for part in range.parts() {
             let variant = device.open()?.variant(info, &part, largest_buffer);
-            parts.push((
-                part,
-                executable
-                    .code(place, &VariantKey { variant, known_words: known_words.clone() })?,
-            ));
+            let key = VariantKey { variant, known_words };
+            parts.push((part, executable.code(place, &key)?));
+            known_words = key.known_words;
         }
 
         queue.enqueue(waits, buffers, move |submission: &mut Submission, mut uses: Uses| {

@@ -201,7 +201,8 @@ impl Program {
 
     /// How the build for `device` stands now.
     pub fn build_for(&self, device: &Arc<ComputeDevice>) -> Result<Build> {
-        Ok(self.builds.lock()[self.place_of(device)?].clone())
+        let (own, builds) = (self.place_of(device), self.builds.lock());
+        self.build_in_use(&builds, device).map_or_else(|| Ok(&builds[own?]), Ok).cloned()
     }
 
     /// One place for each of the program's devices.
@@ -219,7 +220,8 @@ impl Program {
 
     pub(crate) fn executables(&self) -> Result<Executables> {
         let builds = self.finished_builds();
-        let on = |device| self.binary_for(&builds, device)?.executable().cloned();
+        let on =
+            |device| self.build_in_use(&builds, device)?.binary.as_ref()?.executable().cloned();
         let by_device: Vec<_> = self.context.devices().iter().map(on).collect();
         let is_built = by_device.iter().any(Option::is_some);
         ensure!(is_built, InvalidProgramExecutable, "the program is not built for any device");
@@ -236,14 +238,19 @@ impl Program {
 
     /// The bitcode for `device`, if it is that of a compiled object or a library.
     fn linkable(&self, device: &Arc<ComputeDevice>) -> Option<Bytes> {
-        let binary = self.binary_for(&self.builds.lock(), device)?;
+        let binary = self.build_in_use(&self.builds.lock(), device)?.binary.clone()?;
         (binary.kind() != BinaryKind::Executable).then(|| binary.bitcode().clone())
     }
 
-    /// A sub-device that has no binary uses that of its nearest ancestor.
-    fn binary_for(&self, builds: &[Build], device: &Arc<ComputeDevice>) -> Option<Arc<Binary>> {
+    /// A sub-device with no build or binary of its own uses that of its nearest ancestor.
+    fn build_in_use<'a>(
+        &self,
+        builds: &'a [Build],
+        device: &Arc<ComputeDevice>,
+    ) -> Option<&'a Build> {
         std::iter::successors(Some(device), |device| device.parent())
-            .find_map(|device| builds[self.place_of(device).ok()?].binary.clone())
+            .filter_map(|device| Some(&builds[self.place_of(device).ok()?]))
+            .find(|build| build.status != BuildStatus::None || build.binary.is_some())
     }
 
     fn place_of(&self, device: &Arc<ComputeDevice>) -> Result<usize> {

@@ -223,6 +223,7 @@ fn a_sub_device_runs_what_was_built_for_its_parent() {
         let queue = queue.unwrap();
         let cl = Session { kind: DeviceKind::Cpu, device: devices[0].into(), queue, context };
         let program = cl.build(&format!("constant volatile int N = 6; {STORE}"), "");
+        assert_eq!(program.get_build_status(devices[1]).unwrap(), CL_BUILD_SUCCESS);
         assert_eq!(run(&cl, program.get()), 6);
     });
 }

@@ -12,13 +12,15 @@ pub struct Target {
 
 /// The extensions and features that need nothing of a device, as the compiler and its library
 /// supply them.
-pub const COMMON_EXTENSIONS: [&str; 14] = [
+pub const COMMON_EXTENSIONS: [&str; 16] = [
     "__opencl_c_3d_image_writes",
     "__opencl_c_atomic_order_acq_rel",
     "__opencl_c_atomic_order_seq_cst",
     "__opencl_c_atomic_scope_device",
+    "__opencl_c_generic_address_space",
     "__opencl_c_images",
     "__opencl_c_int64",
+    "__opencl_c_program_scope_global_variables",
     "__opencl_c_read_write_images",
     "cl_khr_3d_image_writes",
     "cl_khr_byte_addressable_store",

@@ -56,6 +56,11 @@
 #define ERF_TERMS \
   1.1283791f, -0.37612107f, 0.11276226f, -0.026483098f, 0.0044071274f, -0.00017608816f
 
+// log2(erfc(x)) / x, for x from 3/4 to 4.
+#define ERF_TAIL_TERMS \
+  -1.6282165f, -0.9166359f, -0.15279825f, 0.033921614f, -0.0051121344f, 0.00043896955f, \
+  -1.4546769e-05f
+
 // erfc(x) e^(x^2) / u in u - 1/2, where u = 4 / (4 + x), for x from 3/4 to where erfc vanishes.
 #define ERFC_TERMS \
   0.27399892f, 0.48827434f, 0.7732093f, 1.0817153f, 1.3233368f, 1.3916731f, 1.2246206f, \

@@ -30,6 +30,7 @@
 // The linker replaces each load of these with 0 or 1.
 extern constant int __target_is_cpu;
 extern constant int __target_has_fma;
+extern constant int __target_has_accurate_exp2;
 extern constant int __target_converts_half;
 extern constant int __target_keeps_float_denormals;
 extern constant int __target_is_relaxed;

@@ -50,6 +50,7 @@ const ACCURATE: &[Case] = &[
     ("round(x)", 0.0, |x, _, _| round(x)),
     ("rsqrt(x)", 2.0, |x, _, _| 1.0 / sqrt(x)),
     ("sin(x)", 4.0, |x, _, _| sin(x)),
+    ("n & 1 ? sin(x) : cos(x)", 4.0, |x, _, n| if n & 1 == 1 { sin(x) } else { cos(x) }),
     ("sinh(x)", 4.0, |x, _, _| sinh(x)),
     ("sinpi(x)", 4.0, |x, _, _| sinpi(x)),
     ("sqrt(x)", 3.0, |x, _, _| sqrt(x)),

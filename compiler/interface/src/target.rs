@@ -56,8 +56,11 @@ pub struct Arithmetic {
     pub exact_float_division: bool,
     /// Double division and square root are correctly rounded.
     pub exact_double_division: bool,
-    /// Conversions between half and float round to nearest even and keep denormals.
+    /// Conversions between half and float round to nearest even and keep denormals, and so does
+    /// arithmetic on halves.
     pub half_conversion: bool,
+    /// `NativeExp2` is within 2 ULP. Vulkan promises 3 and more, which is too little for `exp`.
+    pub accurate_exp2: bool,
     /// Float denormals are kept. If not, they may or may not be flushed.
     pub float_denormals: bool,
 }

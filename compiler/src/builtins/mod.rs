@@ -9,6 +9,7 @@ mod arithmetic;
 mod emit;
 mod overloads;
 mod signature;
+mod sine_pairs;
 
 use std::collections::BTreeSet;
 
@@ -22,6 +23,7 @@ use crate::math_mode::MathMode;
 
 /// Gives a body to each built-in function that the module declares.
 pub fn link(module: &Module, target: &Target, mode: MathMode) -> Result<(), Failure> {
+    sine_pairs::join(module);
     loop {
         for function in module.functions().filter(|function| function.is_declaration()) {
             if Piece::defining(&function.name()).is_none() {
@@ -67,6 +69,7 @@ fn answer_target_questions(module: &Module, target: &Target, mode: MathMode) {
     let answers = [
         ("__target_is_cpu", target.kind == TargetKind::Cpu),
         ("__target_has_fma", target.arithmetic.fused_fma),
+        ("__target_has_accurate_exp2", target.arithmetic.accurate_exp2),
         ("__target_converts_half", target.arithmetic.half_conversion),
         ("__target_keeps_float_denormals", target.arithmetic.float_denormals),
         ("__target_is_relaxed", mode.relaxed),

@@ -5,11 +5,22 @@
 
 BUILTIN T exp(T x) {
   IF_RELAXED(fast_exp(x));
+#if BITS == 32
+  if (__target_has_accurate_exp2 && __target_has_fma && !keeps_denormals()) {
+    // The instruction takes what is left after the normal octaves, so the edge cases are its own.
+    T rounded = least(greatest(x * M_LOG2E_F, 1 - BIAS), BIAS) + (ROUNDER + BIAS);
+    T rest = fused(x, 1.925963e-08f, fused(x, M_LOG2E_F, ROUNDER + BIAS - rounded));
+    return __scoria_native_exp2(rest) * from_bits(bits_of(rounded) << FRACTION_BITS);
+  }
+#endif
   return exp_of(in_octaves(bounded(x, -EXP_LIMIT, EXP_LIMIT)));
 }
 
 BUILTIN T exp2(T x) {
   IF_RELAXED(fast_exp2(x));
+#if BITS == 32
+  if (__target_has_accurate_exp2 && !keeps_denormals()) return __scoria_native_exp2(x);
+#endif
   x = bounded(x, -EXP_LIMIT * (T)M_LOG2E, EXP_LIMIT * (T)M_LOG2E);
   T rounded = x + OCTAVE_ROUNDER;
   return exp_of((Octaves){(x - (rounded - OCTAVE_ROUNDER)) * (T)M_LN2, bits_of(rounded)});

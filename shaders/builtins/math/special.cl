@@ -1,7 +1,7 @@
 // For each T: float double
 // The error and gamma functions.
 
-#include "precise.h"
+#include "native.h"
 
 BUILTIN T sinpi(T x);
 
@@ -17,7 +17,14 @@ HELPER T erfc_far_out(T x) {
 }
 
 BUILTIN T erf(T x) {
-  return choose(magnitude(x) < ERF_SPLIT, erf_near_zero(x), with_sign(1 - erfc_far_out(x), x));
+#if BITS == 32
+  // Beside 1, the complement needs few digits.
+  T size = bounded(magnitude(x), 0, 4);
+  T complement = fast_exp2(size * POLYNOMIAL(size, ERF_TAIL_TERMS));
+#else
+  T complement = erfc_far_out(x);
+#endif
+  return choose(magnitude(x) < ERF_SPLIT, erf_near_zero(x), with_sign(1 - complement, x));
 }
 
 BUILTIN T erfc(T x) {

@@ -106,11 +106,16 @@ BUILTIN T cos(T x) {
   return cosine(reduce(x));
 }
 
-BUILTIN T sincos(T x, private T *cos) {
-  IF_RELAXED((*cos = fast_cos(x), fast_sin(x)));
+BUILTIN __attribute__((const)) T2 __sin_and_cos(T x) {
+  IF_RELAXED((T2)(fast_sin(x), fast_cos(x)));
   Angle angle = reduce(x);
-  *cos = cosine(angle);
-  return times_sign(sine(angle), x);
+  return (T2)(times_sign(sine(angle), x), cosine(angle));
+}
+
+BUILTIN T sincos(T x, private T *cos) {
+  T2 both = __sin_and_cos(x);
+  *cos = both.y;
+  return both.x;
 }
 
 BUILTIN T tan(T x) {

@@ -103,6 +103,7 @@ impl Features {
                 exact_float_division: false,
                 exact_double_division: self.quirks.contains(Quirks::EXACT_DOUBLE_DIVISION),
                 half_conversion: variant.round_to_even[0] && variant.preserve_denormals[0],
+                accurate_exp2: false,
                 float_denormals: variant.preserve_denormals[1],
             },
         }

@@ -19,9 +19,9 @@ use crate::device::HostSpan;
 use crate::memory::{Buffer, MemoryFlags, Rectangle};
 use crate::{Code, Error, Result, ensure};
 
-/// The most texels along each axis.
-pub const LARGEST_PLANE: u64 = 32768;
-pub const LARGEST_VOLUME: u64 = 4096;
+/// The most texels along each axis: what the samplers of all current GPUs can address too.
+pub const LARGEST_PLANE: u64 = 16384;
+pub const LARGEST_VOLUME: u64 = 2048;
 pub const LARGEST_LINE_BUFFER: u64 = 1 << 27;
 pub const MOST_LAYERS: u64 = 2048;
 

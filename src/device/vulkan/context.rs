@@ -3,15 +3,14 @@
 use std::sync::Arc;
 
 use ash::{ext, khr, vk};
-use parking_lot::Mutex;
 
 use super::adapter::VulkanAdapter;
 use crate::device::{DeviceError, DeviceResult};
 
-/// Held while a device is created or destroyed, so that no driver sees two threads do so at once.
-static OPENING: Mutex<()> = Mutex::new(());
-
 /// Every Vulkan object holds a reference to this, so the device is destroyed after them all.
+///
+/// NVIDIA's driver 580 can deadlock if that happens while other threads use other devices. The
+/// platform keeps the devices that it opens until the process ends.
 pub struct Context {
     pub raw: ash::Device,
     pub adapter: VulkanAdapter,
@@ -40,7 +39,6 @@ impl Context {
 
 impl Drop for Context {
     fn drop(&mut self) {
-        let _alone = OPENING.lock();
         // SAFETY: the device's other objects are gone, and the timeline has waited for the queue.
         unsafe {
             self.raw.destroy_pipeline_layout(self.layout, None);
@@ -93,7 +91,6 @@ pub fn create_device(adapter: &VulkanAdapter) -> DeviceResult<ash::Device> {
         create = create.push_next(&mut layout);
     }
     let create = create.enabled_extension_names(&extensions);
-    let _alone = OPENING.lock();
     // SAFETY: the GPU reported each feature and extension that is asked for.
     unsafe { adapter.gpu.instance.raw.create_device(adapter.gpu.raw, &create, None) }
         .map_err(failure("vkCreateDevice"))

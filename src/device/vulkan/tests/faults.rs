@@ -20,7 +20,7 @@ fn work(device: &dyn Device) -> DeviceResult<()> {
 #[test]
 fn after_any_call_fails_the_device_works_or_says_that_it_is_lost() {
     // Waiting by blocking keeps the number of calls small.
-    let mut adapter = ADAPTER.clone();
+    let mut adapter = adapter();
     adapter.gpu.basics.device_type = vk::PhysicalDeviceType::CPU;
     for calls in 0.. {
         spy::with(|spy| spy.fault = Some((calls, vk::Result::ERROR_OUT_OF_DEVICE_MEMORY)));
@@ -43,7 +43,7 @@ fn after_any_call_fails_the_device_works_or_says_that_it_is_lost() {
 
 #[test]
 fn a_lost_device_delivers_no_more_reads() -> DeviceResult<()> {
-    let device = open_watched(ADAPTER.clone())?;
+    let device = open_watched(adapter())?;
     let (buffer, host) = (upload(&device, &[1; 64])?, Host::new(vec![0; 64]));
     let ticket = device.submit(copy(Memory::Device(buffer), host.memory(), 64), None)?;
     device.flush()?;
@@ -58,7 +58,7 @@ fn a_lost_device_delivers_no_more_reads() -> DeviceResult<()> {
 #[test]
 fn memory_held_by_unfinished_work_is_reclaimed_before_an_allocation_fails() -> DeviceResult<()> {
     const BYTES: u64 = 1 << 20;
-    let mut adapter = ADAPTER.clone();
+    let mut adapter = adapter();
     adapter.info.memory_bytes = 2 * BYTES;
     let device = adapter.open()?;
     for _ in 0..10 {
@@ -76,7 +76,7 @@ fn memory_held_by_unfinished_work_is_reclaimed_before_an_allocation_fails() -> D
 fn switches_turn_features_off_and_refuse_unknown_names() {
     let target = |names: &[&str]| {
         let names: Vec<_> = names.iter().map(|&name| name.to_owned()).collect();
-        let adapter = VulkanAdapter::new(ADAPTER.gpu.clone(), Optional::without(&names)?)?;
+        let adapter = VulkanAdapter::new(adapter().gpu, Optional::without(&names)?)?;
         work(&*adapter.open().unwrap()).unwrap();
         Ok::<_, String>((adapter.features.variant.int16, adapter.info.target.has("cl_khr_fp64")))
     };

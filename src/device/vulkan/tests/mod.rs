@@ -9,6 +9,7 @@ mod spy;
 use std::ptr::NonNull;
 use std::sync::{Arc, LazyLock};
 
+use parking_lot::{Mutex, MutexGuard};
 use scoria_interface::{Code, KernelInfo};
 use smallvec::smallvec;
 
@@ -26,6 +27,14 @@ static ADAPTER: LazyLock<VulkanAdapter> = LazyLock::new(|| {
     let usable = gpus.into_iter().filter_map(|gpu| VulkanAdapter::new(gpu, Optional::all()).ok());
     usable.min_by_key(|adapter| adapter.gpu.is_software()).expect("a Vulkan device")
 });
+
+/// Tests that call this take turns, as NVIDIA's driver can deadlock when one thread destroys a
+/// device while others use theirs.
+fn adapter() -> VulkanAdapter {
+    static TURN: Mutex<()> = Mutex::new(());
+    thread_local!(static HELD: MutexGuard<'static, ()> = TURN.lock());
+    HELD.with(|_| ADAPTER.clone())
+}
 
 /// A device whose Vulkan calls go through the spy. It must stay on the calling thread.
 fn open_watched(adapter: VulkanAdapter) -> DeviceResult<VulkanDevice> {

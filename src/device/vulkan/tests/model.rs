@@ -158,7 +158,7 @@ fn check(
 
 #[test]
 fn random_operations_match_byte_arrays_and_never_race() {
-    let device = open_watched(ADAPTER.clone()).unwrap();
+    let device = open_watched(adapter()).unwrap();
     let kernel = load(&device, Style { guarded: true, spilled: false });
     let config = Config {
         cases: 64,
@@ -174,7 +174,7 @@ fn random_operations_match_byte_arrays_and_never_race() {
 
 #[test]
 fn only_launches_that_conflict_get_barriers() {
-    let device = open_watched(ADAPTER.clone()).unwrap();
+    let device = open_watched(adapter()).unwrap();
     let kernel = load(&device, Style { guarded: true, spilled: false });
     let buffer = device.allocate(BYTES).unwrap();
     let barriers = |offsets: &[(u64, u64)], touches_anything| {

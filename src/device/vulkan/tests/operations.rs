@@ -17,7 +17,7 @@ macro_rules! assert_same {
 #[test]
 fn transfers_larger_than_the_staging_ring_arrive_in_order() -> DeviceResult<()> {
     const BYTES: u64 = (70 << 20) + 3;
-    let device = ADAPTER.open()?;
+    let device = adapter().open()?;
     let data = noise(1_000_003, 0).repeat(74)[..BYTES as usize].to_vec();
     let first = Memory::Device(upload(&*device, &data)?);
     let (between, second) = (Host::new(vec![0; BYTES as usize]), device.allocate(BYTES)?);
@@ -29,10 +29,8 @@ fn transfers_larger_than_the_staging_ring_arrive_in_order() -> DeviceResult<()> 
 
 #[test]
 fn rectangles_cut_into_pieces_keep_their_gaps() -> DeviceResult<()> {
-    let devices = [
-        ADAPTER.open()?,
-        VulkanAdapter::new(ADAPTER.gpu.clone(), Optional::empty()).unwrap().open()?,
-    ];
+    let devices =
+        [adapter().open()?, VulkanAdapter::new(adapter().gpu, Optional::empty()).unwrap().open()?];
     let cases =
         [([3, 2100, 2], 1), ([700, 1000, 2], 4), ([640, 100, 20], 16), ([600_000, 2, 1], 1)];
     for (device, (extent, gap)) in
@@ -66,7 +64,7 @@ fn rectangles_cut_into_pieces_keep_their_gaps() -> DeviceResult<()> {
 #[test]
 fn large_copies_keep_their_edges_at_every_alignment() -> DeviceResult<()> {
     const BYTES: u64 = (17 << 20) + 7;
-    let mut adapter = ADAPTER.clone();
+    let mut adapter = adapter();
     adapter.gpu.basics.device_type = ash::vk::PhysicalDeviceType::DISCRETE_GPU;
     let device = adapter.open()?;
     let data = noise(1_000_003, 5).repeat(18);
@@ -85,7 +83,7 @@ fn large_copies_keep_their_edges_at_every_alignment() -> DeviceResult<()> {
 #[test]
 fn long_fills_repeat_every_pattern() -> DeviceResult<()> {
     const BYTES: u64 = 128 * 5001;
-    let device = open_watched(ADAPTER.clone())?;
+    let device = open_watched(adapter())?;
     for pattern in (0..8).map(|power| noise(1 << power, 2)).chain([vec![7; 16]]) {
         let storage = upload(&device, &vec![0; BYTES as usize + 2])?;
         let destination = line(Memory::Device(storage.clone()), 1);
@@ -102,7 +100,7 @@ fn long_fills_repeat_every_pattern() -> DeviceResult<()> {
 
 #[test]
 fn launches_run_each_work_item_once_when_split_or_cut_anew() -> DeviceResult<()> {
-    let mut adapter = ADAPTER.clone();
+    let mut adapter = adapter();
     adapter.gpu.basics.limits.max_compute_work_group_count = [5, 3, 2];
     let device = adapter.open()?;
     let ranges = [([1009, 1, 1], [1, 1, 1]), ([37, 29, 11], [4, 4, 2]), ([1, 300, 2], [1, 3, 1])];
@@ -131,7 +129,7 @@ fn launches_run_each_work_item_once_when_split_or_cut_anew() -> DeviceResult<()>
 #[test]
 fn a_long_chain_is_gathered_and_reuses_its_spilled_inputs() -> DeviceResult<()> {
     const LAUNCHES: usize = 20_000;
-    let device = open_watched(ADAPTER.clone())?;
+    let device = open_watched(adapter())?;
     let kernel = load(&device, Style { guarded: true, spilled: true });
     let buffer = upload(&device, &[0; 12])?;
     let mut expected = vec![0; 12];
@@ -149,7 +147,7 @@ fn a_long_chain_is_gathered_and_reuses_its_spilled_inputs() -> DeviceResult<()> 
 
 #[test]
 fn chosen_groups_divide_the_range_and_fill_their_lanes() {
-    let mut info = ADAPTER.info.clone();
+    let mut info = adapter().info;
     (info.compute_units, info.preferred_group_multiple) = (100, 32);
     (info.largest_group, info.largest_group_sizes) = (1024, [1024, 1024, 64]);
     let cases = [
@@ -170,7 +168,7 @@ fn chosen_groups_divide_the_range_and_fill_their_lanes() {
 
 #[test]
 fn timings_are_in_order_and_between_submission_and_completion() -> DeviceResult<()> {
-    let device = ADAPTER.open()?;
+    let device = adapter().open()?;
     let kernel = load(&*device, Style::default());
     let buffer = upload(&*device, &[0; 4096])?;
     let mut timed = Vec::new();
@@ -195,7 +193,7 @@ fn timings_are_in_order_and_between_submission_and_completion() -> DeviceResult<
 
 #[test]
 fn polling_alone_completes_work_and_releases_its_memory() -> DeviceResult<()> {
-    let device = ADAPTER.open()?;
+    let device = adapter().open()?;
     let (buffer, host) = (upload(&*device, &[5; 64])?, Host::new(vec![0; 64]));
     let held = Arc::downgrade(&buffer);
     let ticket = device.submit(copy(Memory::Device(buffer), host.memory(), 64), None)?;
@@ -209,7 +207,7 @@ fn polling_alone_completes_work_and_releases_its_memory() -> DeviceResult<()> {
 
 #[test]
 fn threads_share_a_device() -> DeviceResult<()> {
-    let device = ADAPTER.open()?;
+    let device = adapter().open()?;
     let kernel = load(&*device, Style { guarded: true, spilled: true });
     let work = |seed: u8| -> DeviceResult<()> {
         for items in (1..40).map(|round| round * 101) {

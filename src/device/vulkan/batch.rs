@@ -135,7 +135,7 @@ impl Batch {
     }
 
     pub fn end(&mut self, ticket: Ticket) -> DeviceResult<()> {
-        if !self.downloads.is_empty() {
+        if !self.downloads.is_empty() || self.context.adapter.features.variant.cuts_loops {
             self.order_before(vk::PipelineStageFlags::HOST, vk::AccessFlags::HOST_READ);
         }
         self.ticket = ticket;

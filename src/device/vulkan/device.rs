@@ -30,7 +30,7 @@ pub struct VulkanDevice {
 impl VulkanDevice {
     pub fn new(context: Arc<Context>) -> DeviceResult<Self> {
         let heap = Heap::new(context.clone())?;
-        let timeline = Timeline::new(context.clone())?;
+        let timeline = Timeline::new(context.clone(), &heap)?;
         exit::wait_at_exit(&timeline);
         let recorder = Mutex::new(Recorder::new(timeline.clone(), &heap));
         Ok(Self { recorder, timeline, heap, context })

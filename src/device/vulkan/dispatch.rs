@@ -41,7 +41,7 @@ impl<'a> Plan<'a> {
     }
 
     /// Writes the shader's inputs for the dispatch of the groups in `piece`.
-    fn write_inputs(&self, piece: &Piece, inputs: &mut Vec<u8>) {
+    fn write_inputs(&self, piece: &Piece, fault_address: u64, inputs: &mut Vec<u8>) {
         let Launch { range, part, block, .. } = self.launch;
         inputs.clear();
         inputs.extend_from_slice(block);
@@ -65,7 +65,7 @@ impl<'a> Plan<'a> {
                 Geometry::GroupCount(d) => long(place, range.group_count()[d as usize]),
                 Geometry::EnqueuedGroupSize(d) => int(place, range.group_size[d as usize]),
                 Geometry::WorkDimensions => int(place, range.dimensions),
-                Geometry::FaultAddress => place[..8].fill(0),
+                Geometry::FaultAddress => long(place, fault_address),
                 Geometry::Extent(d) => {
                     let d = d as usize;
                     let covered = piece.extent[d] * self.group_size[d];
@@ -102,7 +102,7 @@ impl Recorder {
 
     fn launch_piece(&mut self, plan: &Plan, piece: &Piece) -> DeviceResult<()> {
         let mut inputs = std::mem::take(&mut self.inputs);
-        plan.write_inputs(piece, &mut inputs);
+        plan.write_inputs(piece, self.timeline.fault_address(), &mut inputs);
         if plan.shader.code.spilled {
             let slot = self.borrow(Purpose::SpilledInputs, inputs.len() as u64)?;
             // SAFETY: the slot is ours and is large enough.

@@ -76,7 +76,7 @@ impl Features {
         if !allowed.contains(Optional::EXACT_ARITHMETIC) {
             quirks -= Quirks::FUSED_FMA | Quirks::EXACT_DOUBLE_DIVISION;
         }
-        Ok(Self { variant: choose_variant(gpu, allowed), family, quirks })
+        Ok(Self { variant: choose_variant(gpu, allowed, quirks), family, quirks })
     }
 
     pub fn target(&self) -> Target {
@@ -123,7 +123,7 @@ fn choose_family(gpu: &Gpu, allowed: Optional) -> Option<u32> {
         .map(|(index, _)| index)
 }
 
-fn choose_variant(gpu: &Gpu, allowed: Optional) -> VulkanVariant {
+fn choose_variant(gpu: &Gpu, allowed: Optional, quirks: Quirks) -> VulkanVariant {
     let basic = gpu.basic_features();
     let storage: vk::PhysicalDeviceVulkan11Features = gpu.features();
     let modern: vk::PhysicalDeviceVulkan12Features = gpu.features();
@@ -188,7 +188,7 @@ fn choose_variant(gpu: &Gpu, allowed: Optional) -> VulkanVariant {
             ],
             floats.rounding_mode_independence,
         ),
-        cuts_loops: false,
+        cuts_loops: quirks.contains(Quirks::CUTS_LOOPS),
         push_constant_bytes: if allowed.contains(Optional::PUSH_CONSTANTS) {
             gpu.basics.limits.max_push_constants_size
         } else {

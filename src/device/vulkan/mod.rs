@@ -20,6 +20,7 @@ mod copy;
 mod device;
 mod dispatch;
 mod exit;
+mod fault;
 mod features;
 mod fill;
 mod groups;

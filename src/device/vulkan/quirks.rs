@@ -15,6 +15,8 @@ bitflags::bitflags! {
         const EXACT_DOUBLE_DIVISION = 1 << 1;
         /// Shaders are compiled on the queue's thread, when they are first dispatched.
         const COMPILES_LATE = 1 << 2;
+        /// A shader's loops end in silence after 65,535 iterations in all.
+        const CUTS_LOOPS = 1 << 3;
     }
 }
 
@@ -34,6 +36,8 @@ impl Quirks {
             (lavapipe && mesa_from(26, 2) && host_has_fma(), Self::FUSED_FMA),
             // Version 22.3 crashes if the process exits during such a compilation. 26.2 does not.
             (lavapipe && !mesa_from(26, 2), Self::COMPILES_LATE),
+            // Version 22.3 guards against endless loops in this way. 26.2 does not.
+            (lavapipe && !mesa_from(26, 2), Self::CUTS_LOOPS),
         ];
         table.into_iter().filter_map(|(applies, quirks)| applies.then_some(quirks)).collect()
     }

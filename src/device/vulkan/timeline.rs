@@ -14,6 +14,8 @@ use parking_lot::Mutex;
 use super::batch::Batch;
 use super::clock::Clock;
 use super::context::{Context, failure};
+use super::fault::FaultWord;
+use super::memory::Heap;
 use crate::device::workers::Workers;
 use crate::device::{DeviceError, DeviceResult, Ticket};
 
@@ -41,6 +43,7 @@ pub struct Timeline {
     submitted: AtomicU64,
     complete: AtomicU64,
     loss: OnceLock<DeviceError>,
+    fault: Option<FaultWord>,
 }
 
 #[derive(Default)]
@@ -52,7 +55,14 @@ struct Batches {
 }
 
 impl Timeline {
-    pub fn new(context: Arc<Context>) -> DeviceResult<Arc<Self>> {
+    pub fn new(context: Arc<Context>, heap: &Arc<Heap>) -> DeviceResult<Arc<Self>> {
+        let fault = context
+            .adapter
+            .features
+            .variant
+            .cuts_loops
+            .then(|| FaultWord::new(heap))
+            .transpose()?;
         let family = context.adapter.features.family;
         let mut kind =
             vk::SemaphoreTypeCreateInfo::default().semaphore_type(vk::SemaphoreType::TIMELINE);
@@ -72,6 +82,7 @@ impl Timeline {
             submitted: AtomicU64::new(0),
             complete: AtomicU64::new(0),
             loss: OnceLock::new(),
+            fault,
             context,
         }))
     }
@@ -82,6 +93,11 @@ impl Timeline {
 
     pub fn complete(&self) -> Ticket {
         self.complete.load(Ordering::Acquire)
+    }
+
+    /// Null where no shader reports faults.
+    pub fn fault_address(&self) -> u64 {
+        self.fault.as_ref().map_or(0, FaultWord::address)
     }
 
     /// Fails if the device is lost.
@@ -228,7 +244,10 @@ impl Timeline {
         self.check()?;
         let take = || self.batches.lock().in_flight.pop_front_if(|batch| batch.ticket <= reached);
         while let Some(mut batch) = take() {
-            batch.retire(&self.workers, clock).map_err(|error| self.note_loss(error))?;
+            let sound = self.fault.as_ref().map_or(Ok(()), FaultWord::check);
+            sound
+                .and_then(|()| batch.retire(&self.workers, clock))
+                .map_err(|error| self.note_loss(error))?;
             let ticket = batch.ticket;
             self.batches.lock().retired.push_back(batch);
             self.complete.store(ticket, Ordering::Release);

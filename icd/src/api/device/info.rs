@@ -177,7 +177,7 @@ fn arithmetic(facts: &DeviceInfo, info: &Info) -> Option<Result<()>> {
             basic
                 | bit_if(arithmetic.float_denormals, CL_FP_DENORM)
                 | bit_if(arithmetic.fused_fma, CL_FP_FMA)
-                | bit_if(arithmetic.exact_float_division, CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT),
+                | CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT,
         ),
         CL_DEVICE_DOUBLE_FP_CONFIG => {
             let rest = CL_FP_FMA | CL_FP_DENORM | CL_FP_ROUND_TO_ZERO | CL_FP_ROUND_TO_INF;

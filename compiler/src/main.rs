@@ -3,8 +3,6 @@
 //! [`pipeline`] is the place to start. A build goes through [`clang`], [`optimize`] (which calls
 //! [`builtins`]) and [`reader`]. A kernel then goes through [`native`] or `scoria_spirv`.
 
-#![allow(dead_code, unused_imports)]
-
 mod builtins;
 mod clang;
 mod llvm;

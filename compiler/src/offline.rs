@@ -13,27 +13,15 @@ use crate::llvm::Context;
 use crate::native::{self, Listing};
 use crate::{optimize, pipeline};
 
-const EXTENSIONS: [&str; 20] = [
-    "cl_khr_3d_image_writes",
-    "cl_khr_byte_addressable_store",
-    "cl_khr_fp16",
-    "cl_khr_fp64",
-    "cl_khr_global_int32_base_atomics",
-    "cl_khr_global_int32_extended_atomics",
-    "cl_khr_int64_base_atomics",
-    "cl_khr_int64_extended_atomics",
-    "cl_khr_local_int32_base_atomics",
-    "cl_khr_local_int32_extended_atomics",
-    "__opencl_c_3d_image_writes",
-    "__opencl_c_atomic_order_acq_rel",
-    "__opencl_c_atomic_order_seq_cst",
-    "__opencl_c_atomic_scope_device",
+/// What the targets have beyond [`COMMON_EXTENSIONS`].
+const OPTIONAL_EXTENSIONS: [&str; 7] = [
     "__opencl_c_fp64",
     "__opencl_c_generic_address_space",
-    "__opencl_c_images",
-    "__opencl_c_int64",
     "__opencl_c_program_scope_global_variables",
-    "__opencl_c_read_write_images",
+    "cl_khr_fp16",
+    "cl_khr_fp64",
+    "cl_khr_int64_base_atomics",
+    "cl_khr_int64_extended_atomics",
 ];
 
 #[derive(clap::Args)]
@@ -86,7 +74,7 @@ enum Device {
     Avx512,
     /// A GPU with every optional feature.
     Vulkan,
-    /// A GPU with no optional feature but doubles.
+    /// A GPU with no optional Vulkan feature but doubles.
     VulkanBare,
 }
 
@@ -101,7 +89,8 @@ impl Device {
     }
 
     fn target(self) -> Target {
-        let extensions = EXTENSIONS.map(String::from).into();
+        let extensions =
+            COMMON_EXTENSIONS.into_iter().chain(OPTIONAL_EXTENSIONS).map(String::from).collect();
         if let Some(isa) = self.isa() {
             return Target { kind: TargetKind::Cpu, extensions, arithmetic: isa.arithmetic() };
         }

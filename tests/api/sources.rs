@@ -24,7 +24,7 @@ fn kernel(value: &str) -> String {
 
 #[track_caller]
 fn assert_fails_alone(cl: &Session, source: &str, cause: &str) {
-    let (code, log) = cl.try_build(source, "").err().expect("the build fails");
+    let (code, log) = cl.try_build(source, "").expect_err("the build fails");
     assert_eq!(code, CL_BUILD_PROGRAM_FAILURE);
     assert!(log.contains(cause), "{log}");
     assert_eq!(run(cl, &kernel("1"), ""), 1);
@@ -57,8 +57,8 @@ fn warnings_are_logged_silenced_or_fatal() {
         let log = |options| cl.build(source, options).get_build_log(cl.device.id()).unwrap();
         assert!(log("").contains("warning: incompatible pointer types"));
         assert_eq!(log("-w"), "");
-        assert_eq!(cl.try_build(source, "-Werror").err().unwrap().0, CL_BUILD_PROGRAM_FAILURE);
-        let (code, log) = cl.try_build(source, "-Xclang -load").err().unwrap();
+        assert_eq!(cl.try_build(source, "-Werror").unwrap_err().0, CL_BUILD_PROGRAM_FAILURE);
+        let (code, log) = cl.try_build(source, "-Xclang -load").unwrap_err();
         assert_eq!((code, log.contains("'-Xclang'")), (CL_INVALID_BUILD_OPTIONS, true));
     });
 }
@@ -95,11 +95,12 @@ fn inlining_does_not_explode() {
 }
 
 #[test]
-fn endless_text_and_assembly_fail_alone() {
+fn endless_text_endless_nesting_and_assembly_fail_alone() {
     on_the_cpu(|cl| {
         assert_fails_alone(cl, "#include \"/dev/zero\"", "file not found");
         assert_fails_alone(cl, "#include __FILE__", "nested too deeply");
         assert_fails_alone(cl, &kernel(&"(".repeat(100_000)), "bracket nesting");
+        assert_fails_alone(cl, &kernel(&"~".repeat(4_000_000)), "overflowed its stack");
         assert_fails_alone(cl, &kernel("1; __asm__ volatile(\"nop\")"), "not supported");
     });
 }

@@ -4,7 +4,7 @@ use std::marker::PhantomData;
 
 use llvm_sys::core::*;
 use llvm_sys::prelude::*;
-use llvm_sys::{LLVMAttributeFunctionIndex, LLVMAttributeReturnIndex, LLVMCallConv};
+use llvm_sys::{LLVMAttributeFunctionIndex, LLVMCallConv};
 
 use super::{Context, Type, Value, borrow_bytes, walk};
 
@@ -52,7 +52,6 @@ impl<'c> Block<'c> {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum AttributePlace {
     Function,
-    Result,
     Parameter(u32),
 }
 
@@ -60,7 +59,6 @@ impl AttributePlace {
     pub(super) fn index(self) -> u32 {
         match self {
             Self::Function => LLVMAttributeFunctionIndex,
-            Self::Result => LLVMAttributeReturnIndex,
             Self::Parameter(index) => index + 1,
         }
     }

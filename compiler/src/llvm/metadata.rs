@@ -71,9 +71,8 @@ impl<'c> Metadata<'c> {
         // SAFETY: the value is live, and LLVM answers null unless it is a string.
         let start = unsafe { LLVMGetMDString(self.0.raw, &mut length) };
         // SAFETY: the string lives as long as the context.
-        (!start.is_null()).then(|| {
-            String::from_utf8_lossy(unsafe { borrow_bytes(start, length as usize) }).into()
-        })
+        let bytes = unsafe { borrow_bytes(start, length as usize) };
+        (!start.is_null()).then(|| String::from_utf8_lossy(bytes).into())
     }
 
     pub fn as_constant(self) -> Option<Value<'c>> {

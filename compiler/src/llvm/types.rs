@@ -37,11 +37,6 @@ impl Context {
         // SAFETY: the context is live.
         Type::new(unsafe { get(self.raw) })
     }
-
-    pub fn pointer_type(&self, address_space: u32) -> Type<'_> {
-        // SAFETY: the context is live.
-        Type::new(unsafe { LLVMPointerTypeInContext(self.raw, address_space) })
-    }
 }
 
 impl<'c> Type<'c> {

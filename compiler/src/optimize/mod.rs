@@ -4,6 +4,7 @@
 //! and turns loops into calls of a C library that no device has.
 
 mod aliasing;
+mod alignment;
 mod attributes;
 mod by_value;
 mod call_graph;
@@ -29,6 +30,7 @@ const DATA_LAYOUT: &str = "e-p:64:64:64:32-p1:64:64-p2:64:64-p3:64:64:64:32-p4:6
 
 const GLOBAL_SPACE: u32 = 1;
 const CONSTANT_SPACE: u32 = 2;
+const LOCAL_SPACE: u32 = 3;
 const GENERIC_SPACE: u32 = 4;
 
 const COMBINE: &str = "instcombine<no-verify-fixpoint>";
@@ -74,7 +76,7 @@ pub fn optimize(module: &Module, target: &Target) -> Result<Vec<PrintfFormat>, F
     }
     run(
         module,
-        "function(scalarizer,div-rem-pairs,early-cse,lower-switch,unreachableblockelim),globaldce",
+        "function(scalarizer,div-rem-pairs,early-cse,infer-alignment,lower-switch,unreachableblockelim),globaldce",
     )?;
     Ok(printf_formats)
 }
@@ -84,6 +86,7 @@ fn simplify(module: &Module) -> Result<(), Failure> {
         run(module, "ipsccp<no-func-spec>,deadargelim,cgscc(argpromotion),function(sroa)")?;
     }
     generic::resolve(module)?;
+    alignment::raise(module);
     aliasing::separate_address_spaces(module);
     let hoist = "loop-mssa(licm<no-allowspeculation>,loop-rotate,licm)";
     run(

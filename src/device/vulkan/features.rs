@@ -74,7 +74,7 @@ impl Features {
         let family = choose_family(gpu, allowed).ok_or("it has no compute queue with a timer")?;
         let mut quirks = Quirks::of(gpu);
         if !allowed.contains(Optional::EXACT_ARITHMETIC) {
-            quirks -= Quirks::FUSED_FMA | Quirks::EXACT_DOUBLE_DIVISION;
+            quirks -= Quirks::FUSED_FMA | Quirks::ACCURATE_EXP2 | Quirks::EXACT_DOUBLE_DIVISION;
         }
         Ok(Self { variant: choose_variant(gpu, allowed, quirks), family, quirks })
     }
@@ -103,7 +103,7 @@ impl Features {
                 exact_float_division: false,
                 exact_double_division: self.quirks.contains(Quirks::EXACT_DOUBLE_DIVISION),
                 half_conversion: variant.round_to_even[0] && variant.preserve_denormals[0],
-                accurate_exp2: false,
+                accurate_exp2: self.quirks.contains(Quirks::ACCURATE_EXP2),
                 float_denormals: variant.preserve_denormals[1],
             },
         }

@@ -17,6 +17,8 @@ bitflags::bitflags! {
         const COMPILES_LATE = 1 << 2;
         /// A shader's loops end in silence after 65,535 iterations in all.
         const CUTS_LOOPS = 1 << 3;
+        /// `Exp2` is within 2 ULP. Vulkan allows an error that grows with the argument.
+        const ACCURATE_EXP2 = 1 << 4;
     }
 }
 
@@ -30,6 +32,8 @@ impl Quirks {
         let table = [
             // The hardware has IEEE 754 multiply-add and double division, and the driver uses them.
             (nvidia, Self::FUSED_FMA | Self::EXACT_DOUBLE_DIVISION),
+            // It is the hardware's `ex2`.
+            (nvidia, Self::ACCURATE_EXP2),
             // LLVM turns both into the host's instructions.
             (lavapipe, Self::EXACT_DOUBLE_DIVISION),
             // Version 22.3 splits `Fma` in two. Version 26.2 leaves it to the host's instruction.

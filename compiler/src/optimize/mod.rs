@@ -38,7 +38,12 @@ const SIMPLIFY_CFG: &str = "simplifycfg<switch-range-to-icmp>";
 
 /// Sets the options that a pass list cannot. Call it once, before any pass runs.
 pub fn configure_llvm() {
-    llvm::set_options(&[c"-unroll-peel-max-count=0", c"-unroll-max-count=4"]);
+    llvm::set_options(&[
+        c"-unroll-peel-max-count=0",
+        c"-unroll-max-count=4",
+        // The x86 scheduler compares each access in a block with this many others.
+        c"-dag-maps-huge-region=100",
+    ]);
 }
 
 /// Drops all that no kernel reaches.

@@ -183,7 +183,8 @@ fn choose_variant(gpu: &Gpu, allowed: Optional, quirks: Quirks) -> VulkanVariant
         round_to_even: control(
             [
                 floats.shader_rounding_mode_rte_float16,
-                floats.shader_rounding_mode_rte_float32,
+                floats.shader_rounding_mode_rte_float32
+                    & vk::Bool32::from(!quirks.contains(Quirks::ROUNDS_UNASKED)),
                 floats.shader_rounding_mode_rte_float64,
             ],
             floats.rounding_mode_independence,

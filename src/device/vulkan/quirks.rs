@@ -13,6 +13,8 @@ bitflags::bitflags! {
         /// Double division and square root are correctly rounded. Vulkan asks only for the
         /// accuracy of floats.
         const EXACT_DOUBLE_DIVISION = 1 << 1;
+        /// Floats round to nearest even unasked, and asking makes every division an exact, slow one.
+        const ROUNDS_UNASKED = 1 << 5;
         /// Shaders are compiled on the queue's thread, when they are first dispatched.
         const COMPILES_LATE = 1 << 2;
         /// A shader's loops end in silence after 65,535 iterations in all.
@@ -34,6 +36,8 @@ impl Quirks {
             (nvidia, Self::FUSED_FMA | Self::EXACT_DOUBLE_DIVISION),
             // It is the hardware's `ex2`.
             (nvidia, Self::ACCURATE_EXP2),
+            // Seen in the machine code of driver 580, even for `native_recip`.
+            (nvidia, Self::ROUNDS_UNASKED),
             // LLVM turns both into the host's instructions.
             (lavapipe, Self::EXACT_DOUBLE_DIVISION),
             // Version 22.3 splits `Fma` in two. Version 26.2 leaves it to the host's instruction.

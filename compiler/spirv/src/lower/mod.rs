@@ -16,8 +16,11 @@ pub fn lower(module: &mut Module, variant: &VulkanVariant) -> Result<(), Failure
     passes::run(module, "pack_narrow_accesses", pack_narrow_accesses::run);
     passes::run(module, "split_accesses", |function| {
         passes::split_accesses(function, |space, ty, access| {
-            let whole = ty.bytes() >= 4 && ty.bytes() <= access.alignment;
-            (!whole || is_word_array(space, variant)).then_some(4)
+            if is_word_array(space, variant) {
+                return Some(4);
+            }
+            // Two chars stay two accesses: NVIDIA's driver has miscompiled them as one short.
+            (ty.bytes() < 4 || ty.bytes() > access.alignment).then_some(ty.bytes().min(4))
         });
     });
     passes::run(module, "emulate_narrow_accesses", |function| {

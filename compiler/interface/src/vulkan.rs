@@ -29,7 +29,8 @@ pub struct VulkanVariant {
     pub preserve_denormals: [bool; 3],
     /// `shaderRoundingModeRTEFloat{16,32,64}`, where the widths may be set as given.
     pub round_to_even: [bool; 3],
-    /// The driver ends loops that run for long. A shader with loops then reads `FaultAddress`.
+    /// The driver is an old lavapipe, which ends loops that run for long and loses values that leave
+    /// them. A shader with loops then reads `FaultAddress`, and works around the second fault.
     pub cuts_loops: bool,
     /// `maxPushConstantsSize`.
     pub push_constant_bytes: u32,

@@ -43,7 +43,10 @@ pub fn generate(mut module: Module, variant: &VulkanVariant) -> Result<VulkanCod
         |module: &mut _| variant.cuts_loops.then(|| lower::report_cut_loops::run(module))?;
     let fault_offset = passes::run_on_module(&mut module, "report_cut_loops", report);
     let constructs = passes::run_on_module(&mut module, "structurize", |module| {
-        module.functions.values_mut().map(control::structurize).collect::<Result<_, _>>()
+        let functions = module.functions.values_mut();
+        functions
+            .map(|function| control::structurize(function, fault_offset))
+            .collect::<Result<_, _>>()
     })?;
     let private_arrays = PrivateArrays::arrange(&mut module);
     let mut code = emit::emit(&module, &constructs, &private_arrays, variant)?;

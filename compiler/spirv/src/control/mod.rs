@@ -18,7 +18,7 @@ use std::collections::HashMap;
 
 use cranelift_entity::{PrimaryMap, SecondaryMap};
 use scoria_interface::Failure;
-use scoria_ir::{Block, BlockId, Builder, Edge, Function, Predicate, Terminator, Type, Value};
+use scoria_ir::{Block, BlockId, Builder, Edge, Function, Op, Predicate, Terminator, Type, Value};
 
 use flow::Flow;
 use placement::Placement;
@@ -36,8 +36,12 @@ pub enum Construct {
 pub type Constructs = SecondaryMap<BlockId, Option<Construct>>;
 
 /// Afterwards the blocks are numbered in the order of the program's text, and only the last one
-/// returns.
-pub fn structurize(function: &mut Function) -> Result<Constructs, Failure> {
+/// returns. `even_argument` is the offset of a word that the driver cannot know to be even, if its
+/// loops need [`Structurizer::break_never`].
+pub fn structurize(
+    function: &mut Function,
+    even_argument: Option<u32>,
+) -> Result<Constructs, Failure> {
     barrier_loops::separate(function);
     let placement = Placement::of(function)?;
     let source = std::mem::take(&mut function.blocks);
@@ -52,6 +56,7 @@ pub fn structurize(function: &mut Function) -> Result<Constructs, Failure> {
         constructs: Constructs::new(),
         replacements: HashMap::new(),
         loops: Vec::new(),
+        even_argument,
     };
     let start = this.flow(entry, Placement::RETURN, &params);
     let end = this.sequence(vec![entry], start, 0);
@@ -73,6 +78,7 @@ struct Structurizer<'a> {
     replacements: HashMap<Value, Value>,
     /// The loops being built, from the outermost in.
     loops: Vec<Exits>,
+    even_argument: Option<u32>,
 }
 
 #[derive(Default)]
@@ -120,10 +126,11 @@ impl Structurizer<'_> {
         self.function.blocks[header].params = params;
         let body = self.jump_to_new_block(header, &[]);
         self.loops.push(Exits::default());
+        let body = self.even_argument.map_or(body, |offset| self.break_never(body, offset));
         let mut inside = Vec::new();
         let end = self.place_code(block, body, &mut inside, depth + 1);
         let mut end = self.sequence(inside, end, depth + 1);
-        if self.exits().breaks.is_empty() {
+        if self.exits().levels.is_empty() {
             // An endless loop gets a break that is never taken, so that every block is reachable.
             let never = self.function.constant(Type::Bool, 0);
             let exit = self.flow(end.block, Placement::RETURN, &[]);
@@ -213,6 +220,17 @@ impl Structurizer<'_> {
         self.exits().breaks.push(Flow { block: leave, ..exit });
         self.exits().levels.extend(levels);
         stay
+    }
+
+    /// Opens a loop's body with a break that is never taken, so that what the body computes leaves
+    /// the loop through parameters that the driver cannot remove. Without them, lavapipe 22 lets
+    /// the iterations of other work-items overwrite the values of one that has left.
+    fn break_never(&mut self, body: BlockId, even_argument: u32) -> BlockId {
+        let mut builder = Builder { function: self.function, block: body };
+        let word = builder.op(Op::Argument { offset: even_argument }, &[], Type::I32);
+        let odd = builder.from_bits(word, Type::Bool);
+        let exit = Flow { edges: 0, ..self.flow(body, Placement::RETURN, &[]) };
+        self.break_if(odd, 0, exit, &[])
     }
 
     fn branch(&mut self, head: BlockId, condition: Value, targets: [BlockId; 2], merge: BlockId) {

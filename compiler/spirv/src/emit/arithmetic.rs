@@ -114,6 +114,13 @@ impl Emitter<'_, '_> {
 
     pub fn cast(&mut self, op: CastOp, inst: &Inst) -> Word {
         match op {
+            // NVIDIA's driver 580 narrows the arithmetic behind a short, and if it then finds a byte
+            // swap, gives 0 for it. An operand that it cannot narrow stops that.
+            CastOp::Trunc if self.function.ty(inst.results[0]) == Type::I16 => {
+                let operands = [self.first(inst), self.opaque_zero()];
+                let word = self.out.op(Op::BitwiseXor, Type::I32, &operands);
+                self.out.op(Op::UConvert, Type::I16, &[word])
+            }
             CastOp::Trunc | CastOp::ZExt => self.core(Op::UConvert, inst),
             CastOp::SExt => self.core(Op::SConvert, inst),
             CastOp::FloatResize => self.precise(inst, |this| this.core(Op::FConvert, inst)),

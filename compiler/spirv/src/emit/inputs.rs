@@ -165,6 +165,12 @@ impl Emitter<'_, '_> {
         self.out.op(spirv::Op::IAdd, Type::I64, &[figure, id])
     }
 
+    /// A word that is zero by the contract with the device, which the driver cannot know.
+    pub fn opaque_zero(&mut self) -> Word {
+        let id = self.shader.inputs.built_in(self.out, BuiltIn::GlobalInvocationId, 0);
+        self.out.op_constant(spirv::Op::ShiftRightLogical, Type::I32, id, 31)
+    }
+
     fn input_word(&mut self, offset: u32) -> Word {
         if !self.shader.inputs.spilled {
             return self.shader.inputs.pushed_word(self.out, offset);

@@ -19,7 +19,6 @@ pub fn lower(module: &mut Module, variant: &VulkanVariant) -> Result<(), Failure
             if is_word_array(space, variant) {
                 return Some(4);
             }
-            // Two chars stay two accesses: NVIDIA's driver has miscompiled them as one short.
             (ty.bytes() < 4 || ty.bytes() > access.alignment).then_some(ty.bytes().min(4))
         });
     });

@@ -125,6 +125,8 @@ fn trace(function: &Function, mut input: u32) -> Vec<u32> {
                 }
                 (Op::Binary(BinaryOp::Add), &[x, y]) => x.wrapping_add(y),
                 (Op::Binary(BinaryOp::Mul), &[x, y]) => x.wrapping_mul(y),
+                (Op::Binary(BinaryOp::And), &[x, y]) => x & y,
+                (Op::Compare(Predicate::Ne), &[x, y]) => (x != y).into(),
                 (Op::Compare(Predicate::Eq), &[x, y]) => (x == y).into(),
                 (Op::Compare(Predicate::ULt), &[x, y]) => (x < y).into(),
                 (op, _) => panic!("unexpected {op}"),
@@ -154,9 +156,9 @@ fn for_graphs(cases: u32, check: impl Fn(Module)) {
     outcome.unwrap();
 }
 
-fn structured(mut module: Module) -> Function {
+fn structured(mut module: Module, even_argument: Option<u32>) -> Function {
     let kernel = module.kernel();
-    structurize(&mut module.functions[kernel]).unwrap();
+    structurize(&mut module.functions[kernel], even_argument).unwrap();
     scoria_ir::verify(&module).unwrap();
     module.functions[kernel].clone()
 }
@@ -165,7 +167,7 @@ fn structured(mut module: Module) -> Function {
 fn random_graphs_keep_their_meaning_and_their_size() {
     for_graphs(400, |module| {
         let before = module.functions[module.kernel()].clone();
-        let after = structured(module);
+        let after = structured(module, (before.blocks.len().is_multiple_of(2)).then_some(8));
         for seed in 0..6 {
             assert_eq!(trace(&before, seed), trace(&after, seed));
         }
@@ -203,7 +205,7 @@ fn a_long_ladder_stays_shallow_and_linear() {
     let rungs = 3000;
     let mut graph: Graph = (1..=rungs).map(|next| vec![next, rungs + next]).collect();
     graph.extend((0..=rungs).map(|_| vec![2 * rungs + 1]).chain([vec![]]));
-    let function = structured(program(&graph));
+    let function = structured(program(&graph), None);
     let params: usize = function.blocks.values().map(|block| block.params.len()).sum();
     assert!(function.blocks.len() + params < 40 * graph.len());
 }
@@ -224,7 +226,7 @@ fn a_divergent_loop_does_not_share_iterations_with_a_barrier() {
     let barrier = Op::Barrier(Fence { global: false, scope: Scope::Group });
     builder.inst(barrier, Default::default(), &[], &[]);
 
-    let function = structured(module);
+    let function = structured(module, None);
     let loops = Loops::of(&Cfg::of(&function));
     let depth_of = |wanted: fn(Op) -> bool| {
         let blocks = function.blocks.iter();

@@ -32,6 +32,8 @@ pub struct VulkanVariant {
     /// The driver is an old lavapipe, which ends loops that run for long and loses values that leave
     /// them. A shader with loops then reads `FaultAddress`, and works around the second fault.
     pub cuts_loops: bool,
+    /// The driver folds float arithmetic with a constant zero as if no operand were special.
+    pub folds_zeros: bool,
     /// `maxPushConstantsSize`.
     pub push_constant_bytes: u32,
 }

@@ -189,6 +189,7 @@ fn choose_variant(gpu: &Gpu, allowed: Optional, quirks: Quirks) -> VulkanVariant
             ],
             floats.rounding_mode_independence,
         ),
+        folds_zeros: quirks.contains(Quirks::FOLDS_ZEROS),
         cuts_loops: quirks.contains(Quirks::CUTS_LOOPS),
         push_constant_bytes: if allowed.contains(Optional::PUSH_CONSTANTS) {
             gpu.basics.limits.max_push_constants_size

@@ -13,14 +13,16 @@ bitflags::bitflags! {
         /// Double division and square root are correctly rounded. Vulkan asks only for the
         /// accuracy of floats.
         const EXACT_DOUBLE_DIVISION = 1 << 1;
-        /// Floats round to nearest even unasked, and asking makes every division an exact, slow one.
-        const ROUNDS_UNASKED = 1 << 5;
         /// Shaders are compiled on the queue's thread, when they are first dispatched.
         const COMPILES_LATE = 1 << 2;
         /// A shader's loops end in silence after 65,535 iterations in all.
         const CUTS_LOOPS = 1 << 3;
         /// `Exp2` is within 2 ULP. Vulkan allows an error that grows with the argument.
         const ACCURATE_EXP2 = 1 << 4;
+        /// Floats round to nearest even unasked, and asking makes every division an exact, slow one.
+        const ROUNDS_UNASKED = 1 << 5;
+        /// `x + 0` becomes `x` and `x * 0` becomes 0, whatever the float controls say.
+        const FOLDS_ZEROS = 1 << 6;
     }
 }
 
@@ -46,6 +48,8 @@ impl Quirks {
             (lavapipe && !mesa_from(26, 2), Self::COMPILES_LATE),
             // Version 22.3 guards against endless loops in this way. 26.2 does not.
             (lavapipe && !mesa_from(26, 2), Self::CUTS_LOOPS),
+            // Seen in version 22.3, and not in 26.2.
+            (lavapipe && !mesa_from(26, 2), Self::FOLDS_ZEROS),
         ];
         table.into_iter().filter_map(|(applies, quirks)| applies.then_some(quirks)).collect()
     }

@@ -2,9 +2,9 @@
 
 use rspirv::dr::Operand;
 use rspirv::spirv::{Decoration, GlslStd450Op as Library, Op, Word};
-use scoria_ir::{BinaryOp, CastOp, Inst, Predicate, TernaryOp, Type, UnaryOp};
+use scoria_ir::{BinaryOp, CastOp, Inst, Predicate, TernaryOp, Type, UnaryOp, Value};
 
-use super::function::Emitter;
+use super::function::{Emitter, Words};
 use super::writer::ids;
 
 impl Emitter<'_, '_> {
@@ -136,12 +136,12 @@ impl Emitter<'_, '_> {
 
     /// The instruction as one SPIR-V instruction with the same operands.
     pub fn core(&mut self, op: Op, inst: &Inst) -> Word {
-        let args = self.values(&inst.args);
+        let args = self.operands(inst);
         self.out.op(op, self.function.ty(inst.results[0]), &args)
     }
 
     fn library(&mut self, op: Library, inst: &Inst) -> Word {
-        let args = self.values(&inst.args);
+        let args = self.operands(inst);
         self.library_op(op, self.function.ty(inst.results[0]), &args)
     }
 
@@ -159,6 +159,21 @@ impl Emitter<'_, '_> {
             self.out.decorate_last(Decoration::NoContraction);
         }
         result
+    }
+
+    /// Hides the zeros of float arithmetic from a driver that would fold them wrongly.
+    fn operands(&mut self, inst: &Inst) -> Words {
+        let folds = self.shader.variant.folds_zeros
+            && matches!(inst.op, scoria_ir::Op::Binary(_) | scoria_ir::Op::Ternary(_));
+        let operand = |&arg: &Value| {
+            let ty = self.function.ty(arg);
+            if !folds || !ty.is_float() || self.function.as_constant(arg) != Some(0) {
+                return self.value(arg);
+            }
+            let zero = self.opaque_zero();
+            self.out.op(Op::ConvertSToF, ty, &[zero])
+        };
+        inst.args.iter().map(operand).collect()
     }
 
     fn first(&mut self, inst: &Inst) -> Word {

@@ -31,6 +31,7 @@ fn full() -> VulkanVariant {
         preserve_denormals: [true; 3],
         round_to_even: [true; 3],
         cuts_loops: false,
+        folds_zeros: true,
         push_constant_bytes: 256,
     }
 }

@@ -28,6 +28,11 @@ void __scoria_fence_local(void);
 void __scoria_fence_group(void);
 void __scoria_fence_device(void);
 
+// Between the active work-items of a sub-group; see `SubGroupOp`.
+__attribute__((convergent)) ulong __scoria_lanes_ballot(int vote);
+__attribute__((convergent)) uint __scoria_lanes_shuffle(uint value, uint lane);
+__attribute__((convergent)) void __scoria_lanes_barrier(void);
+
 PURE_PRIMITIVE uint __scoria_umul_high_32(uint, uint);
 PURE_PRIMITIVE int __scoria_smul_high_32(int, int);
 PURE_PRIMITIVE ulong __scoria_umul_high_64(ulong, ulong);

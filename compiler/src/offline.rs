@@ -89,10 +89,13 @@ impl Device {
     }
 
     fn target(self) -> Target {
-        let extensions =
-            COMMON_EXTENSIONS.into_iter().chain(OPTIONAL_EXTENSIONS).map(String::from).collect();
         if let Some(isa) = self.isa() {
-            return Target { kind: TargetKind::Cpu, extensions, arithmetic: isa.arithmetic() };
+            return Target::new(
+                TargetKind::Cpu,
+                isa.arithmetic(),
+                Some(isa.lanes()),
+                OPTIONAL_EXTENSIONS,
+            );
         }
         let full = self == Self::Vulkan;
         let arithmetic = Arithmetic {
@@ -104,7 +107,7 @@ impl Device {
             float_denormals: false,
             ..Isa::Avx2.arithmetic()
         };
-        Target { kind: TargetKind::Vulkan, extensions, arithmetic }
+        Target::new(TargetKind::Vulkan, arithmetic, full.then_some(32), OPTIONAL_EXTENSIONS)
     }
 }
 

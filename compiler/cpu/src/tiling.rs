@@ -1,7 +1,7 @@
 //! Which work-items run together.
 
 use scoria_interface::{CpuVariant, Layout};
-use scoria_ir::{Module, Op, Space, Type};
+use scoria_ir::{Function, Module, Op, Space, Type};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Tiling {
@@ -20,7 +20,7 @@ pub enum Unit {
     Tile { whole: bool },
     /// A group, with lanes along x.
     Group([u32; 3]),
-    /// A group too narrow for that, with its work-items counted in one line.
+    /// A group of another width, with its work-items counted in one line.
     LinearGroup([u32; 3]),
 }
 
@@ -37,11 +37,17 @@ impl Tiling {
         };
         let [x, y, z] = size;
         let dividing = |count: u32| rows.min(1 << count.trailing_zeros());
-        if x % lanes != 0 && !cooperates(module) {
+        // A sub-group is a row, so rows must then be whole and follow the linear local id.
+        let has_sub_groups = module
+            .functions
+            .values()
+            .flat_map(Function::insts)
+            .any(|inst| matches!(inst.op, Op::SubGroup(_)));
+        if x % lanes != 0 && !has_sub_groups && !cooperates(module) {
             let stacked = dividing(y) == rows;
             return Self { width: lanes, rows, stacked, unit: Unit::Tile { whole: false } };
         }
-        if y * z > 1 && 2 * x < lanes {
+        if y * z > 1 && (2 * x < lanes || has_sub_groups && x % lanes != 0) {
             let width = lanes.min((x * y * z).next_power_of_two());
             let rows = dividing((x * y * z).div_ceil(width));
             return Self { width, rows, stacked: false, unit: Unit::LinearGroup(size) };

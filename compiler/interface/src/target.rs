@@ -8,11 +8,13 @@ pub struct Target {
     /// OpenCL C extensions and optional features, named as their macros are.
     pub extensions: Vec<String>,
     pub arithmetic: Arithmetic,
+    /// A power of two up to 64, if the device has sub-groups.
+    pub sub_group_size: Option<u32>,
 }
 
 /// The extensions and features that need nothing of a device, as the compiler and its library
 /// supply them.
-pub const COMMON_EXTENSIONS: [&str; 16] = [
+const COMMON_EXTENSIONS: [&str; 16] = [
     "__opencl_c_3d_image_writes",
     "__opencl_c_atomic_order_acq_rel",
     "__opencl_c_atomic_order_seq_cst",
@@ -31,7 +33,24 @@ pub const COMMON_EXTENSIONS: [&str; 16] = [
     "cl_khr_local_int32_extended_atomics",
 ];
 
+/// Those that a device has if it has sub-groups.
+const SUB_GROUP_EXTENSIONS: &[&str] = &[];
+
 impl Target {
+    /// `optional` names what the device has beyond the extensions that the rest implies.
+    pub fn new<'a>(
+        kind: TargetKind,
+        arithmetic: Arithmetic,
+        sub_group_size: Option<u32>,
+        optional: impl IntoIterator<Item = &'a str>,
+    ) -> Self {
+        let with_sub_groups = sub_group_size.iter().flat_map(|_| SUB_GROUP_EXTENSIONS).copied();
+        let names = optional.into_iter().chain(COMMON_EXTENSIONS).chain(with_sub_groups);
+        let mut extensions: Vec<_> = names.map(String::from).collect();
+        extensions.sort();
+        Self { kind, extensions, arithmetic, sub_group_size }
+    }
+
     pub fn has(&self, extension: &str) -> bool {
         self.extensions.iter().any(|name| name == extension)
     }

@@ -24,7 +24,9 @@ pub enum Op {
     ObjectAddress(ObjectId),
     /// `-> r`: the number or pointer at this offset in the argument block. The offset is a
     /// multiple of the size of `r`, or of four.
-    Argument { offset: u32 },
+    Argument {
+        offset: u32,
+    },
     /// `-> r`, of the query's type.
     Query(Query),
     /// `pointer -> r...`: one to 16 consecutive numbers of one type.
@@ -38,6 +40,7 @@ pub enum Op {
     Fence(Fence),
     /// A fence at which the whole group meets. Only the kernel itself has them, never a callee.
     Barrier(Fence),
+    SubGroup(SubGroupOp),
     /// `arguments... -> results...`.
     Call(FunctionId),
 }
@@ -48,6 +51,11 @@ impl Op {
         !matches!(self, Self::Load(_)) && !self.has_effects()
     }
 
+    /// Work-items wait here for others, so they must reach it in the same iteration of every loop.
+    pub fn is_meeting(self) -> bool {
+        matches!(self, Self::Barrier(_) | Self::SubGroup(_))
+    }
+
     /// The instruction must stay even if its results are not used.
     pub fn has_effects(self) -> bool {
         match self {
@@ -55,6 +63,7 @@ impl Op {
             Self::Store(_)
             | Self::Atomic(..)
             | Self::Fence(_)
+            | Self::SubGroup(_)
             | Self::Barrier(_)
             | Self::Call(_) => true,
             _ => false,
@@ -177,6 +186,17 @@ pub enum CastOp {
     IntToPtr,
     /// To or from a generic pointer.
     ChangeSpace,
+}
+
+/// Between the active work-items of a sub-group, which is a run of consecutive linear local ids.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum SubGroupOp {
+    /// `i32 -> i64`: a bit for each whose operand is not zero.
+    Ballot,
+    /// `i32, lane -> i32`: the operand of that lane, or any value if the lane is not active.
+    Shuffle,
+    /// They meet, with a fence on local and global memory.
+    Barrier,
 }
 
 /// A work-item function, with its dimension from 0 to 2.

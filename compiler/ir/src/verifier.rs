@@ -15,7 +15,7 @@ use cranelift_entity::SecondaryMap;
 use crate::analysis::{Cfg, Dominators};
 use crate::{
     AtomicOp, BinaryOp, BlockId, CastOp, Function, FunctionId, Inst, Module, Op, Predicate, Space,
-    Terminator, TernaryOp, Type, UnaryOp, Value,
+    SubGroupOp, Terminator, TernaryOp, Type, UnaryOp, Value,
 };
 
 /// The most numbers in one load or store.
@@ -150,7 +150,9 @@ impl Verifier<'_> {
             (Op::Atomic(op, ..), [Type::Ptr(space), operands @ ..], results) => {
                 *space != Space::Private && atomic_takes(op, operands, results)
             }
-            (Op::Fence(_), [], []) => true,
+            (Op::Fence(_) | Op::SubGroup(SubGroupOp::Barrier), [], [])
+            | (Op::SubGroup(SubGroupOp::Ballot), [Type::I32], [Type::I64])
+            | (Op::SubGroup(SubGroupOp::Shuffle), [Type::I32, Type::I32], [Type::I32]) => true,
             (Op::Barrier(_), [], []) => self.id == self.module.kernel(),
             (Op::Call(callee), ..) if callee < self.id => {
                 let callee = &self.module.functions[callee];

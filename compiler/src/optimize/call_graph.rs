@@ -28,7 +28,7 @@ pub struct Node<'c> {
 
 /// Whether a primitive waits for other work-items.
 pub fn is_meeting(name: &str) -> bool {
-    name.starts_with("__scoria_barrier_")
+    ["__scoria_barrier_", "__scoria_lanes_"].iter().any(|prefix| name.starts_with(prefix))
 }
 
 impl<'c> CallGraph<'c> {

@@ -1,7 +1,9 @@
 //! Calls: of functions, of the primitives in `shaders/primitives.h`, and of LLVM's intrinsics.
 
 use scoria_interface::{Failure, FailureKind};
-use scoria_ir::{BinaryOp, CastOp, Fence, Flags, Op, Query, Scope, Space, Type, UnaryOp, Values};
+use scoria_ir::{
+    BinaryOp, CastOp, Fence, Flags, Op, Query, Scope, Space, SubGroupOp, Type, UnaryOp, Values,
+};
 
 use super::body::Body;
 use super::casts::change_space;
@@ -43,6 +45,9 @@ fn primitive(name: &str) -> Option<Op> {
         ("work", "dimensions") => Op::Query(Query::WorkDimensions),
         ("barrier", reach) => Op::Barrier(fence(reach)?),
         ("fence", reach) => Op::Fence(fence(reach)?),
+        ("lanes", "ballot") => Op::SubGroup(SubGroupOp::Ballot),
+        ("lanes", "shuffle") => Op::SubGroup(SubGroupOp::Shuffle),
+        ("lanes", "barrier") => Op::SubGroup(SubGroupOp::Barrier),
         ("umul_high", _) => Op::Binary(BinaryOp::UMulHigh),
         ("smul_high", _) => Op::Binary(BinaryOp::SMulHigh),
         ("native", "recip") => Op::Unary(UnaryOp::NativeRecip),

@@ -98,7 +98,7 @@ fn summarize(module: &Module, info: &mut KernelInfo) {
         || insts().any(|inst| match inst.op {
             Op::Query(Query::GlobalId(_) | Query::GlobalOffset(_) | Query::GlobalSize(_)) => false,
             Op::Query(query) => query != Query::WorkDimensions,
-            op => matches!(op, Op::Barrier(_)),
+            op => op.is_meeting(),
         });
     info.has_loops = module.functions.values().any(|function| {
         let cfg = Cfg::of(function);

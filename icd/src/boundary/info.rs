@@ -28,6 +28,11 @@ impl<Rest> Parameter<Arguments<Rest>> for Info {
 }
 
 impl Info {
+    /// The bytes that the application has room for, if it wants the answer.
+    pub fn room(&self) -> Option<usize> {
+        (!self.destination.is_null()).then_some(self.room)
+    }
+
     /// Answers with one value. Name its C type at the call.
     pub fn value<T: Copy>(&self, value: T) -> Result<()> {
         self.array(&[value])

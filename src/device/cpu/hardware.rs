@@ -1,7 +1,7 @@
 //! What the host's processor is and has.
 
 use raw_cpuid::{CacheType, CpuId};
-use scoria_interface::{COMMON_EXTENSIONS, Isa, LARGEST_ALIGNMENT, Target, TargetKind};
+use scoria_interface::{Isa, LARGEST_ALIGNMENT, Target, TargetKind};
 use sysinfo::{MemoryRefreshKind, RefreshKind, System};
 
 use crate::device::{DeviceInfo, DeviceKind};
@@ -43,7 +43,6 @@ pub fn describe(isa: Isa) -> DeviceInfo {
                 * cache.sets()
         });
     let memory_bytes = memory_bytes();
-    let extensions = COMMON_EXTENSIONS.into_iter().chain(EXTENSIONS).map(String::from).collect();
     DeviceInfo {
         kind: DeviceKind::Cpu,
         name: format!("Scoria CPU ({brand})"),
@@ -52,7 +51,7 @@ pub fn describe(isa: Isa) -> DeviceInfo {
         uuid: uuid(brand),
         driver_uuid: uuid(env!("CARGO_PKG_VERSION")),
         pci: None,
-        target: Target { kind: TargetKind::Cpu, extensions, arithmetic: isa.arithmetic() },
+        target: Target::new(TargetKind::Cpu, isa.arithmetic(), Some(isa.lanes()), EXTENSIONS),
         compute_units: std::thread::available_parallelism()
             .map_or(1, |threads| threads.get() as u32),
         clock_mhz: clock_mhz(),

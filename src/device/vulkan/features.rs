@@ -1,7 +1,7 @@
 //! What Scoria needs from a GPU, what it uses where offered, and the switches that turn that off.
 
 use ash::{ext, khr, vk};
-use scoria_interface::{Arithmetic, COMMON_EXTENSIONS, Target, TargetKind, VulkanVariant};
+use scoria_interface::{Arithmetic, Target, TargetKind, VulkanVariant};
 
 use super::instance::Gpu;
 use super::quirks::Quirks;
@@ -24,6 +24,7 @@ bitflags::bitflags! {
         /// Instructions that the quirk table holds to be more accurate than Vulkan promises.
         const EXACT_ARITHMETIC = 1 << 10;
         const COMPUTE_QUEUE = 1 << 11;
+        const SUB_GROUPS = 1 << 16;
     }
 }
 
@@ -52,6 +53,7 @@ pub struct Features {
     pub variant: VulkanVariant,
     pub family: u32,
     pub quirks: Quirks,
+    sub_group_size: Option<u32>,
 }
 
 impl Features {
@@ -76,7 +78,11 @@ impl Features {
         if !allowed.contains(Optional::EXACT_ARITHMETIC) {
             quirks -= Quirks::FUSED_FMA | Quirks::ACCURATE_EXP2 | Quirks::EXACT_DOUBLE_DIVISION;
         }
-        Ok(Self { variant: choose_variant(gpu, allowed, quirks), family, quirks })
+        let has_sub_groups =
+            allowed.contains(Optional::SUB_GROUPS) && quirks.contains(Quirks::PACKS_SUB_GROUPS);
+        let sub_group_size = has_sub_groups
+            .then(|| gpu.properties::<vk::PhysicalDeviceSubgroupProperties>().subgroup_size);
+        Ok(Self { variant: choose_variant(gpu, allowed, quirks), family, quirks, sub_group_size })
     }
 
     pub fn target(&self) -> Target {
@@ -90,23 +96,21 @@ impl Features {
             (variant.float64, "__opencl_c_fp64"),
         ];
         let present = extensions.into_iter().filter(|(present, _)| *present);
-        Target {
-            kind: TargetKind::Vulkan,
-            extensions: COMMON_EXTENSIONS
-                .into_iter()
-                .chain(present.map(|(_, name)| name))
-                .map(String::from)
-                .collect(),
-            arithmetic: Arithmetic {
-                fused_fma: self.quirks.contains(Quirks::FUSED_FMA),
-                rounding: true,
-                exact_float_division: false,
-                exact_double_division: self.quirks.contains(Quirks::EXACT_DOUBLE_DIVISION),
-                half_conversion: variant.round_to_even[0] && variant.preserve_denormals[0],
-                accurate_exp2: self.quirks.contains(Quirks::ACCURATE_EXP2),
-                float_denormals: variant.preserve_denormals[1],
-            },
-        }
+        let arithmetic = Arithmetic {
+            fused_fma: self.quirks.contains(Quirks::FUSED_FMA),
+            rounding: true,
+            exact_float_division: false,
+            exact_double_division: self.quirks.contains(Quirks::EXACT_DOUBLE_DIVISION),
+            half_conversion: variant.round_to_even[0] && variant.preserve_denormals[0],
+            accurate_exp2: self.quirks.contains(Quirks::ACCURATE_EXP2),
+            float_denormals: variant.preserve_denormals[1],
+        };
+        Target::new(
+            TargetKind::Vulkan,
+            arithmetic,
+            self.sub_group_size,
+            present.map(|(_, name)| name),
+        )
     }
 }
 

@@ -23,6 +23,9 @@ bitflags::bitflags! {
         const ROUNDS_UNASKED = 1 << 5;
         /// `x + 0` becomes `x` and `x * 0` becomes 0, whatever the float controls say.
         const FOLDS_ZEROS = 1 << 6;
+        /// Sub-groups have one size, ballots and shuffles, and take work-items in the order of their
+        /// local index. Vulkan promises no order.
+        const PACKS_SUB_GROUPS = 1 << 7;
     }
 }
 
@@ -40,6 +43,8 @@ impl Quirks {
             (nvidia, Self::ACCURATE_EXP2),
             // Seen in the machine code of driver 580, even for `native_recip`.
             (nvidia, Self::ROUNDS_UNASKED),
+            // Kernel tests with odd group sizes show it.
+            (nvidia || lavapipe && mesa_from(26, 2), Self::PACKS_SUB_GROUPS),
             // LLVM turns both into the host's instructions.
             (lavapipe, Self::EXACT_DOUBLE_DIVISION),
             // Version 22.3 splits `Fma` in two. Version 26.2 leaves it to the host's instruction.

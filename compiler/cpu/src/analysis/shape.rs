@@ -1,6 +1,6 @@
 //! How a value differs between the work-items of a tile.
 
-use scoria_ir::{BinaryOp, CastOp, Function, Inst, Op, Query, Space, Type, Value};
+use scoria_ir::{BinaryOp, CastOp, Function, Inst, Op, Query, Space, SubGroupOp, Type, Value};
 
 use crate::tiling::Tiling;
 
@@ -107,6 +107,13 @@ impl Shape {
             }
             Op::Query(Query::LocalId(1)) => {
                 return Self { lanes: rules.sure(0, 0), shared: one_row || !tiling.stacked };
+            }
+            Op::SubGroup(op) => {
+                let is_uniform = op == SubGroupOp::Ballot || lanes(1).is_uniform();
+                return Self {
+                    lanes: if is_uniform { rules.sure(0, 0) } else { UNKNOWN },
+                    shared: one_row,
+                };
             }
             Op::Atomic(..) => return Self { lanes: UNKNOWN, shared: one_row },
             Op::Load(_) if function.ty(inst.args[0]) == Type::Ptr(Space::Private) => {

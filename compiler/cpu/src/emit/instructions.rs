@@ -21,6 +21,7 @@ impl Emitter<'_> {
                     self.writer.line("fence seq_cst");
                 }
             }
+            Op::SubGroup(op) => self.sub_group(op, inst),
             Op::Call(callee) => self.call(inst, callee),
             _ => self.arithmetic(inst),
         }

@@ -7,6 +7,7 @@ mod control;
 mod driver;
 mod instructions;
 mod memory;
+mod sub_groups;
 mod transpose;
 mod values;
 mod writer;

@@ -22,6 +22,7 @@ pub fn lower(module: &mut Module, variant: &CpuVariant, tiling: &Tiling) {
     passes::run(module, "simplify", passes::simplify);
     passes::run(module, "offsets", |function| offsets::narrow(function, variant.small_buffers));
     passes::run(module, "simplify", passes::simplify);
+    passes::run(module, "separate_barrier_loops", passes::separate_barrier_loops);
     passes::run(module, "barriers", |function| barriers::isolate(function, tiling));
     passes::run(module, "canonicalize_loops", passes::canonicalize_loops);
 }

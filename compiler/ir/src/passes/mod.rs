@@ -1,5 +1,6 @@
 //! Lowering that both back ends need, one pass a file.
 
+mod barrier_loops;
 mod canonical_loops;
 mod compact;
 mod generic_pointers;
@@ -12,6 +13,7 @@ mod ssa;
 #[cfg(test)]
 mod tests;
 
+pub use barrier_loops::separate_barrier_loops;
 pub use canonical_loops::canonicalize_loops;
 pub use generic_pointers::resolve_generic_pointers;
 pub use known_arguments::assume_arguments;

@@ -8,7 +8,6 @@
 //! falls to the end of the loop's body and an exit breaks. Work-items therefore meet again before
 //! every block that several edges reach, and at the end of every iteration.
 
-mod barrier_loops;
 mod bottom_tests;
 mod flow;
 mod placement;
@@ -42,7 +41,7 @@ pub fn structurize(
     function: &mut Function,
     even_argument: Option<u32>,
 ) -> Result<Constructs, Failure> {
-    barrier_loops::separate(function);
+    scoria_ir::passes::separate_barrier_loops(function);
     let placement = Placement::of(function)?;
     let source = std::mem::take(&mut function.blocks);
     let entry = function.new_block();

@@ -160,9 +160,10 @@ impl Emitter<'_, '_> {
                 self.atomic(op, ordering, scope, inst).into_iter().collect()
             }
             Op::Fence(fence) | Op::Barrier(fence) => {
-                self.fence(fence, matches!(inst.op, Op::Barrier(_)));
+                self.fence(fence, inst.op.is_meeting().then_some(spirv::Scope::Workgroup));
                 Words::new()
             }
+            Op::SubGroup(op) => self.sub_group(op, inst).into_iter().collect(),
             Op::Call(callee) => self.call(callee, inst),
         }
     }

@@ -103,7 +103,7 @@ fn figure(query: Query) -> Option<Geometry> {
 /// The result may change if the range is cut into other groups.
 fn depends_on_groups(function: &Function) -> bool {
     function.insts().any(|inst| match inst.op {
-        Op::Barrier(_) | Op::Fence(_) | Op::Atomic(_, _, Scope::Group) => true,
+        Op::Barrier(_) | Op::SubGroup(_) | Op::Fence(_) | Op::Atomic(_, _, Scope::Group) => true,
         Op::Load(_) | Op::Store(_) | Op::Atomic(..) => {
             function.ty(inst.args[0]) == Type::Ptr(Space::Local)
         }

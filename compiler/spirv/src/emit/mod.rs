@@ -6,6 +6,7 @@ mod function;
 mod inputs;
 mod memory;
 mod storage;
+mod sub_groups;
 mod synchronization;
 mod writer;
 

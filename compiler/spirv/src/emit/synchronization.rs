@@ -7,7 +7,9 @@
 use rspirv::dr::Operand;
 use rspirv::spirv::{self, Capability, Decoration, MemorySemantics, Word};
 use scoria_interface::VulkanVariant;
-use scoria_ir::{AtomicOp, Fence, Inst, MemoryAccess, Module, Op, Ordering, Scope, Space, Type};
+use scoria_ir::{
+    AtomicOp, Fence, Inst, MemoryAccess, Module, Op, Ordering, Scope, Space, SubGroupOp, Type,
+};
 
 use super::function::Emitter;
 use super::storage::Piece;
@@ -24,6 +26,7 @@ impl Synchronization {
         let mut insts = module.functions.values().flat_map(|function| function.insts());
         let orders_global = insts.any(|inst| match inst.op {
             Op::Fence(fence) | Op::Barrier(fence) => fence.global,
+            Op::SubGroup(op) => op == SubGroupOp::Barrier,
             Op::Atomic(_, ordering, _) => ordering != Ordering::Relaxed,
             _ => false,
         });
@@ -89,11 +92,12 @@ impl Emitter<'_, '_> {
         operands
     }
 
-    pub fn fence(&mut self, fence: Fence, barrier: bool) {
+    /// With `meeting`, it is a barrier for those work-items.
+    pub fn fence(&mut self, fence: Fence, meeting: Option<spirv::Scope>) {
         let semantics = self.semantics(Ordering::AcquireRelease, fence.global);
         let memory = self.scope(fence.scope, fence.global);
-        if barrier {
-            let group = self.scope(Scope::Group, false);
+        if let Some(meeting) = meeting {
+            let group = self.out.word(meeting as u32);
             self.out.statement(spirv::Op::ControlBarrier, ids(&[group, memory, semantics]));
         } else {
             self.out.statement(spirv::Op::MemoryBarrier, ids(&[memory, semantics]));
@@ -117,7 +121,7 @@ impl Emitter<'_, '_> {
         }
         // Vulkan has no sequential consistency. A full fence before the operation stands for it.
         if ordering == Ordering::SequentiallyConsistent {
-            self.fence(Fence { global: true, scope }, false);
+            self.fence(Fence { global: true, scope }, None);
         }
         let reading = match ordering {
             Ordering::Relaxed | Ordering::Release => Ordering::Relaxed,

@@ -227,6 +227,10 @@ fn language(facts: &DeviceInfo, info: &Info) -> Option<Result<()>> {
         CL_DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT => {
             info.flag(has("__opencl_c_generic_address_space"))
         }
+        CL_DEVICE_MAX_NUM_SUB_GROUPS => {
+            let size = facts.target.sub_group_size.filter(|_| has("__opencl_c_subgroups"));
+            info.value::<cl_uint>(size.map_or(0, |size| facts.largest_group.div_ceil(size)))
+        }
         CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE | CL_DEVICE_GLOBAL_VARIABLE_PREFERRED_TOTAL_SIZE => {
             let present = has("__opencl_c_program_scope_global_variables");
             info.value::<usize>(if present { PROGRAM_VARIABLE_BYTES } else { 0 })
@@ -261,8 +265,7 @@ fn absent_features(info: &Info) -> Option<Result<()>> {
         CL_DEVICE_PIPE_SUPPORT | CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS => {
             info.flag(false)
         }
-        CL_DEVICE_MAX_NUM_SUB_GROUPS
-        | CL_DEVICE_MAX_PIPE_ARGS
+        CL_DEVICE_MAX_PIPE_ARGS
         | CL_DEVICE_PIPE_MAX_ACTIVE_RESERVATIONS
         | CL_DEVICE_PIPE_MAX_PACKET_SIZE
         | CL_DEVICE_QUEUE_ON_DEVICE_PREFERRED_SIZE

@@ -1,7 +1,10 @@
 //! Queries about kernels and their arguments.
 
+use std::sync::Arc;
+
 use opencl_sys::*;
 use scoria_cl::kernel::ArgumentKind;
+use scoria_cl::platform::ComputeDevice;
 use scoria_cl::{Result, bail};
 
 use super::KernelObject;
@@ -56,10 +59,7 @@ pub fn get_work_group_info(
     device: Option<Handle<DeviceObject>>,
     info: Info,
 ) -> Result<()> {
-    let device = match (&device, &kernel.program.devices[..]) {
-        (Some(device), _) | (None, [device]) => &device.inner,
-        _ => bail!(InvalidDevice, "the kernel has several devices, and none is named"),
-    };
+    let device = chosen_device(&kernel, &device)?;
     let resources = kernel.inner.resources(device)?;
     match info.name {
         CL_KERNEL_WORK_GROUP_SIZE => info.value(resources.largest_group as usize),
@@ -75,5 +75,16 @@ pub fn get_work_group_info(
             bail!(InvalidValue, "only a built-in kernel has a global size")
         }
         _ => info.unknown(),
+    }
+}
+
+/// A query need not name the device if the kernel has only one.
+pub fn chosen_device<'a>(
+    kernel: &'a KernelObject,
+    named: &'a Option<Handle<DeviceObject>>,
+) -> Result<&'a Arc<ComputeDevice>> {
+    match (named, &kernel.program.devices[..]) {
+        (Some(device), _) | (None, [device]) => Ok(&device.inner),
+        _ => bail!(InvalidDevice, "the kernel has several devices, and none is named"),
     }
 }

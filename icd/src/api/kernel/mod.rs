@@ -2,6 +2,7 @@
 
 mod info;
 mod launch;
+mod sub_groups;
 
 use std::ffi::c_void;
 use std::sync::Arc;
@@ -30,8 +31,8 @@ entry_points! {
     clGetKernelInfo => info::get_info,
     clGetKernelArgInfo => info::get_argument_info,
     clGetKernelWorkGroupInfo => info::get_work_group_info,
-    clGetKernelSubGroupInfo => no_sub_groups,
-    clGetKernelSubGroupInfoKHR => no_sub_groups,
+    clGetKernelSubGroupInfo => sub_groups::get_info,
+    clGetKernelSubGroupInfoKHR => sub_groups::get_info,
     clEnqueueNDRangeKernel => launch::enqueue_range,
     clEnqueueTask => launch::enqueue_task,
 }
@@ -135,8 +136,4 @@ fn set_argument(
 
 fn no_shared_virtual_memory(_: Handle<KernelObject>) -> Result<()> {
     bail!(InvalidOperation, "Scoria's devices have no shared virtual memory")
-}
-
-fn no_sub_groups(_: Handle<KernelObject>) -> Result<()> {
-    bail!(InvalidOperation, "Scoria's devices have no sub-groups")
 }

@@ -5,11 +5,12 @@
 //! close one loop. So the back edges that follow no barrier get an inner loop of their own.
 
 use cranelift_entity::SecondaryMap;
-use scoria_ir::analysis::{Cfg, Loops};
-use scoria_ir::{BlockId, Function, Inst, Op, Terminator};
 
-pub fn separate(function: &mut Function) {
-    let is_barrier = |inst: &Inst| matches!(inst.op, Op::Barrier(_));
+use crate::analysis::{Cfg, Loops};
+use crate::{BlockId, Function, Inst, Terminator};
+
+pub fn separate_barrier_loops(function: &mut Function) {
+    let is_barrier = |inst: &Inst| inst.op.is_meeting();
     if !function.insts().any(is_barrier) {
         return;
     }

@@ -3,6 +3,9 @@
 use scoria_interface::{CpuVariant, Layout};
 use scoria_ir::{Function, Module, Op, Space, Type};
 
+/// Narrower vectors fill no register, and LLVM has crashed on their masks.
+const NARROWEST_ROW: u32 = 4;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Tiling {
     /// The lanes in a row: a power of two.
@@ -48,11 +51,11 @@ impl Tiling {
             return Self { width: lanes, rows, stacked, unit: Unit::Tile { whole: false } };
         }
         if y * z > 1 && (2 * x < lanes || has_sub_groups && x % lanes != 0) {
-            let width = lanes.min((x * y * z).next_power_of_two());
+            let width = (x * y * z).next_power_of_two().clamp(NARROWEST_ROW, lanes);
             let rows = dividing((x * y * z).div_ceil(width));
             return Self { width, rows, stacked: false, unit: Unit::LinearGroup(size) };
         }
-        let width = lanes.min(x.next_power_of_two());
+        let width = x.next_power_of_two().clamp(NARROWEST_ROW, lanes);
         let (across, up) = (dividing(x.div_ceil(width)), dividing(y));
         Self { width, rows: across.max(up), stacked: up >= across, unit: Unit::Group(size) }
     }

@@ -158,7 +158,7 @@ impl Rules {
     }
 
     fn spaced(&self, sure: bool, stride: i64, zeros: u32) -> Lanes {
-        let stride = if self.width == 1 { 0 } else { self.ty.sign_extend(stride as u64) };
+        let stride = self.ty.sign_extend(stride as u64);
         if sure {
             Linear { stride, zeros: zeros.min(64) }
         } else {

@@ -301,9 +301,7 @@ impl RowAccess {
     /// How many elements to move as one short vector for each lane, which with a transposition
     /// beats a gather for each.
     fn record_length(&self) -> Option<u32> {
-        [4, 2]
-            .into_iter()
-            .find(|&length| self.count.is_multiple_of(length) && self.width() >= length)
+        [4, 2].into_iter().find(|&length| self.count.is_multiple_of(length))
     }
 
     /// The addresses and the mask to gather or scatter with. Without an instruction for it, LLVM

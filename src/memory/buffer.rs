@@ -77,7 +77,7 @@ impl Buffer {
             }
         }
 
-        let mut replicas = Replicas::new(&context, size);
+        let mut replicas = Replicas::new(&context, size, flags.prefers_host());
         let (used, copied) =
             if flags.contains(MemoryFlags::USE_HOST_PTR) { (host, None) } else { (None, host) };
         let host_address = used.as_ref().map(|span| span.start().as_ptr().expose_provenance());

@@ -45,6 +45,11 @@ impl MemoryFlags {
         self.intersects(Self::USE_HOST_PTR | Self::COPY_HOST_PTR)
     }
 
+    /// Whether the application wants the object to live in host memory.
+    pub fn prefers_host(self) -> bool {
+        self.intersects(Self::USE_HOST_PTR | Self::ALLOC_HOST_PTR)
+    }
+
     /// The flags of an object that asks for `self` and lies in one that has `parent`.
     pub fn inherit(self, parent: Self) -> Result<Self> {
         ensure!(

@@ -1,9 +1,10 @@
 //! The copies of one allocation, and which bytes of each are current.
 //!
 //! There is one replica on the host and one for each device, each made at its first use. Devices
-//! that share host memory use the host's. Data moves between devices through the host's replica:
-//! a *download* on the device that has it, then an *upload* on the one that needs it. Bytes that
-//! were never written are current nowhere, and are never copied.
+//! that share host memory use the host's, and so does a GPU with unified memory if the application
+//! asked for host memory and the GPU can adopt it. Data moves between devices through the host's
+//! replica: a *download* on the device that has it, then an *upload* on the one that needs it.
+//! Bytes that were never written are current nowhere, and are never copied.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -30,6 +31,8 @@ pub(super) struct Replicas {
     bytes: u64,
     places: SmallVec<[Replica; 2]>,
     host_span: Option<HostSpan>,
+    /// The application asked for host memory.
+    prefers_host: bool,
     /// Bytes that count as current on the host, but may not have arrived.
     downloads: Vec<(Range<u64>, Arc<Event>)>,
 }
@@ -37,6 +40,8 @@ pub(super) struct Replicas {
 #[derive(Default)]
 struct Replica {
     storage: Option<Arc<dyn Storage>>,
+    /// The storage is a device's view of the host's replica, which keeps the record for both.
+    adopted: bool,
     current: RangeSet<u64>,
     /// Every byte is current, which spares most commands a search.
     whole: bool,
@@ -68,9 +73,9 @@ impl Replica {
 }
 
 impl Replicas {
-    pub fn new(context: &Context, bytes: u64) -> Self {
+    pub fn new(context: &Context, bytes: u64, prefers_host: bool) -> Self {
         let places = (0..=context.devices().len()).map(|_| Replica::default()).collect();
-        Self { bytes, places, host_span: None, downloads: Vec::new() }
+        Self { bytes, places, host_span: None, prefers_host, downloads: Vec::new() }
     }
 
     /// Makes the application's memory the host's replica.
@@ -92,7 +97,7 @@ impl Replicas {
             // A device that shares host memory still copies faster than one thread.
             if place != HOST || large && timeline.is_idle() {
                 let source = if large { source } else { host::snapshot(&source) };
-                let storage = Memory::Device(self.storage(place).clone());
+                let storage = Memory::Device(self.storage_on(0).clone());
                 timeline.submit(copy(Memory::Host(source), storage, &all), None)?;
                 if large {
                     timeline.wait(timeline.latest())?;
@@ -127,7 +132,15 @@ impl Replicas {
             self.host_span(context)?;
         }
         let place = self.existing_place_on(context, device_index);
-        if self.places[place].storage.is_none() {
+        if place != HOST && self.places[place].storage.is_none() {
+            if self.prefers_host
+                && info.unified_memory
+                && let Some(storage) = device.open()?.adopt(self.host_span(context)?.clone())
+            {
+                self.places[place].storage = Some(storage);
+                self.places[place].adopted = true;
+                return Ok(HOST);
+            }
             ensure!(
                 self.bytes <= info.largest_allocation,
                 MemObjectAllocationFailure,
@@ -143,10 +156,20 @@ impl Replicas {
     /// What [`place_on`](Self::place_on) has returned before.
     pub fn existing_place_on(&self, context: &Context, device_index: usize) -> Place {
         let shares = || context.devices()[device_index].info().shares_host_memory;
-        if self.places[HOST].storage.is_some() && shares() { HOST } else { device_index + 1 }
+        let own = device_index + 1;
+        if self.places[own].adopted || self.places[HOST].storage.is_some() && shares() {
+            HOST
+        } else {
+            own
+        }
     }
 
-    pub fn storage(&self, place: Place) -> &Arc<dyn Storage> {
+    /// How a device reaches the replica that [`place_on`](Self::place_on) has given it.
+    pub fn storage_on(&self, device_index: usize) -> &Arc<dyn Storage> {
+        self.places[device_index + 1].storage.as_ref().unwrap_or_else(|| self.storage(HOST))
+    }
+
+    fn storage(&self, place: Place) -> &Arc<dyn Storage> {
         self.places[place].storage.as_ref().expect("the replica has been made")
     }
 

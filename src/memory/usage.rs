@@ -93,8 +93,11 @@ impl BufferUse {
                 replicas.make_current(context, place, bytes, submission, unmet)?;
             }
         }
-        let on_device =
-            |access| Use { storage: replicas.storage(place).clone(), bytes: bytes.clone(), access };
+        let on_device = |access| Use {
+            storage: replicas.storage_on(device_index).clone(),
+            bytes: bytes.clone(),
+            access,
+        };
         Ok(self.intent.device_access().map(on_device))
     }
 

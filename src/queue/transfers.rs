@@ -66,10 +66,13 @@ impl Queue {
     ) -> Result<Arc<Event>> {
         let (buffers, rectangle) = (smallvec![destination.written()?], destination.rectangle);
         destination.buffer.flags().check_host_access(false, true)?;
+        // Others can see the host's memory without asking this device for it.
+        let info = self.device().info();
         let may_end_early = awaited
             && rectangle.is_contiguous()
             && host.bytes() <= SMALL_WRITE_BYTES
-            && !self.device().info().shares_host_memory;
+            && !info.shares_host_memory
+            && !(info.unified_memory && destination.buffer.flags().prefers_host());
         if may_end_early {
             host = snapshot(&host);
         }

@@ -15,7 +15,8 @@ const UNIT: usize = 4096;
 const VIEWS: [Range<usize>; 5] =
     [0..4 * UNIT, 0..UNIT + 7, UNIT..3 * UNIT, 2 * UNIT..4 * UNIT - 1, 3 * UNIT..3 * UNIT + 300];
 const PITCH: usize = 16;
-const SOURCE: &str = "kernel void stir(global uchar *x) { x[get_global_id(0)] += get_global_id(0) + 1; }";
+const SOURCE: &str =
+    "kernel void stir(global uchar *x) { x[get_global_id(0)] += get_global_id(0) + 1; }";
 
 /// Some bytes of one view.
 #[derive(Clone, Debug)]
@@ -66,7 +67,8 @@ fn action() -> impl Strategy<Value = Action> {
         any::<u8>().prop_map(Action::Fill),
         Just(Action::Read),
         part().prop_map(Action::CopyTo),
-        (prop::sample::select(map_flags), any::<u8>()).prop_map(|(flags, value)| Action::Map(flags, value)),
+        (prop::sample::select(map_flags), any::<u8>())
+            .prop_map(|(flags, value)| Action::Map(flags, value)),
         prop_oneof![Just(0), Just(CL_MIGRATE_MEM_OBJECT_HOST)].prop_map(Action::Migrate),
         Just(Action::Launch),
         prop_oneof![Just(Action::CloseGate), Just(Action::OpenGates)],
@@ -97,7 +99,8 @@ impl Run<'_> {
     /// Enqueues a command behind those that conflict with its `uses`.
     fn command(&mut self, uses: &[(&Part, bool)], enqueue: impl FnOnce(&[cl_event]) -> Made) {
         let conflicts = |(bytes, wrote, _): &&(_, bool, _)| {
-            uses.iter().any(|(part, writes)| (*wrote || *writes) && overlap(bytes, &part.in_parent()))
+            uses.iter()
+                .any(|(part, writes)| (*wrote || *writes) && overlap(bytes, &part.in_parent()))
         };
         let waits: Vec<_> = self.history.iter().filter(conflicts).map(|used| used.2).collect();
         let event = enqueue(&waits).unwrap();
@@ -109,22 +112,35 @@ impl Run<'_> {
     }
 
     fn step(&mut self, queue: Queue, part: &Part, action: &Action) {
-        let (memory, bytes, modelled) = (self.views[part.view], part.bytes.clone(), part.in_parent());
+        let (memory, bytes, modelled) =
+            (self.views[part.view], part.bytes.clone(), part.in_parent());
         match *action {
             Action::Write(first) => {
                 let data = ramp(first, bytes.len());
-                self.command(&[(part, true)], |waits| queue.write(memory, bytes.start, &data, waits));
+                self.command(&[(part, true)], |waits| {
+                    queue.write(memory, bytes.start, &data, waits)
+                });
                 self.model[modelled].copy_from_slice(&data);
                 self.transfers.push((data, ramp(first, bytes.len())));
             }
             Action::WriteColumn(first) => {
                 let data = ramp(first, bytes.len().div_ceil(PITCH));
                 let corners = [[bytes.start, 0, 0], [0; 3], [1, data.len(), 1]];
-                let ([a, b, extent], host) = (corners.each_ref().map(|xyz| xyz.as_ptr()), data.as_ptr().cast());
+                let ([a, b, extent], host) =
+                    (corners.each_ref().map(|xyz| xyz.as_ptr()), data.as_ptr().cast());
                 self.command(&[(part, true)], |waits| {
-                    enqueue!(clEnqueueWriteBufferRect(queue.0, memory, 0, a, b, extent, PITCH, 0, 0, 0, host), waits)
+                    enqueue!(
+                        clEnqueueWriteBufferRect(
+                            queue.0, memory, 0, a, b, extent, PITCH, 0, 0, 0, host
+                        ),
+                        waits
+                    )
                 });
-                self.model[modelled].iter_mut().step_by(PITCH).zip(&data).for_each(|(to, from)| *to = *from);
+                self.model[modelled]
+                    .iter_mut()
+                    .step_by(PITCH)
+                    .zip(&data)
+                    .for_each(|(to, from)| *to = *from);
                 let expected = data.clone();
                 self.transfers.push((data, expected));
             }
@@ -134,19 +150,26 @@ impl Run<'_> {
             }
             Action::Read => {
                 let mut data = vec![0; bytes.len()];
-                self.command(&[(part, false)], |waits| queue.read(memory, bytes.start, &mut data, waits));
+                self.command(&[(part, false)], |waits| {
+                    queue.read(memory, bytes.start, &mut data, waits)
+                });
                 self.transfers.push((data, self.model[modelled].to_vec()));
             }
             Action::CopyTo(ref to) => self.copy(queue, part, to),
             Action::Map(flags, value) => self.map(queue, part, flags, value),
             Action::Migrate(flags) => {
-                self.command(&[(&part.whole_view(), false)], |waits| queue.migrate(memory, flags, waits));
+                self.command(&[(&part.whole_view(), false)], |waits| {
+                    queue.migrate(memory, flags, waits)
+                });
             }
             Action::Launch => {
                 assert_eq!(memory.set(self.kernel, 0), CL_SUCCESS);
                 let (kernel, size) = (self.kernel.get(), bytes.len());
                 self.command(&[(&part.whole_view(), true)], |waits| {
-                    enqueue!(clEnqueueNDRangeKernel(queue.0, kernel, 1, &bytes.start, &size, &1), waits)
+                    enqueue!(
+                        clEnqueueNDRangeKernel(queue.0, kernel, 1, &bytes.start, &size, &1),
+                        waits
+                    )
                 });
                 for (byte, id) in self.model[modelled].iter_mut().zip(bytes) {
                     *byte = byte.wrapping_add((id + 1) as u8);
@@ -162,9 +185,12 @@ impl Run<'_> {
 
     fn copy(&mut self, queue: Queue, from: &Part, to: &Part) {
         let length = from.bytes.len().min(to.bytes.len());
-        let [from, to] = [from, to].map(|part| Part { bytes: part.bytes.start..part.bytes.start + length, ..*part });
+        let [from, to] = [from, to]
+            .map(|part| Part { bytes: part.bytes.start..part.bytes.start + length, ..*part });
         let (source, destination) = (self.views[from.view], self.views[to.view]);
-        let copy = |waits: &[_]| queue.copy(source, from.bytes.clone(), destination, to.bytes.start, waits);
+        let copy = |waits: &[_]| {
+            queue.copy(source, from.bytes.clone(), destination, to.bytes.start, waits)
+        };
         if overlap(&from.in_parent(), &to.in_parent()) {
             return assert_eq!(copy(&[]), Err(CL_MEM_COPY_OVERLAP));
         }
@@ -195,40 +221,67 @@ fn check_against_the_model(devices: &[cl_device_id]) {
     let queues = [0, 1, 2, 3].map(|index| {
         Queue::new(context, devices[index % devices.len()], [IN_ORDER, OUT_OF_ORDER][index / 2])
     });
-    let program = create!(clCreateProgramWithSource(context, 1, &SOURCE.as_ptr().cast(), &SOURCE.len())).unwrap();
+    let program =
+        create!(clCreateProgramWithSource(context, 1, &SOURCE.as_ptr().cast(), &SOURCE.len()))
+            .unwrap();
     assert_eq!(cl!(clBuildProgram(program, 0, null(), null(), None, null_mut())), CL_SUCCESS);
-    let kernel = opencl3::kernel::Kernel::new(create!(clCreateKernel(program, c"stir".as_ptr())).unwrap());
+    let kernel =
+        opencl3::kernel::Kernel::new(create!(clCreateKernel(program, c"stir".as_ptr())).unwrap());
 
-    let flags = prop_oneof![Just(CL_MEM_COPY_HOST_PTR), Just(CL_MEM_USE_HOST_PTR)];
+    let flags = prop::sample::select(vec![
+        CL_MEM_COPY_HOST_PTR,
+        CL_MEM_USE_HOST_PTR,
+        CL_MEM_ALLOC_HOST_PTR | CL_MEM_COPY_HOST_PTR,
+    ]);
+    // Devices work in place only on memory that is aligned.
+    let misalignment = prop::sample::select(vec![0, 128, 1]);
     let steps = prop::collection::vec((0..queues.len(), part(), action()), 1..80);
-    let config = Config { cases: 60, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Config::default() };
-    let outcome = TestRunner::new(config).run(&(flags, steps), |(flags, steps)| {
-        let mut host = ramp(0, VIEWS[0].len());
-        let parent = buffer_from(context, flags, &mut host);
-        let parts = VIEWS[1..].iter().map(|bytes| sub_buffer(parent, 0, bytes.clone()).unwrap());
-        let mut run = Run {
-            context,
-            kernel: &kernel,
-            views: std::iter::once(parent).chain(parts).collect(),
-            model: host.clone(),
-            history: Vec::new(),
-            gates: Vec::new(),
-            transfers: Vec::new(),
-        };
-        steps.iter().for_each(|(queue, part, action)| run.step(queues[*queue], part, action));
-        run.open_gates();
-        queues.iter().for_each(|queue| queue.finish());
-        prop_assert!(run.history.iter().all(|used| status(used.2) == CL_COMPLETE));
-        prop_assert!(run.transfers.iter().all(|(got, expected)| got == expected), "a read is wrong");
-        prop_assert!(queues.iter().all(|queue| queue.contents(parent) == run.model));
-        Ok(())
-    });
+    let config = Config {
+        cases: 60,
+        rng_seed: RngSeed::Fixed(7),
+        failure_persistence: None,
+        ..Config::default()
+    };
+    let outcome = TestRunner::new(config).run(
+        &(flags, misalignment, steps),
+        |(flags, misalignment, steps)| {
+            let mut pages = ramp(0, VIEWS[0].len() + 2 * UNIT);
+            let start = pages.as_ptr().align_offset(UNIT) + misalignment;
+            let host = &mut pages[start..][VIEWS[0].clone()];
+            let parent = buffer_from(context, flags, host);
+            let parts =
+                VIEWS[1..].iter().map(|bytes| sub_buffer(parent, 0, bytes.clone()).unwrap());
+            let mut run = Run {
+                context,
+                kernel: &kernel,
+                views: std::iter::once(parent).chain(parts).collect(),
+                model: host.to_vec(),
+                history: Vec::new(),
+                gates: Vec::new(),
+                transfers: Vec::new(),
+            };
+            steps.iter().for_each(|(queue, part, action)| run.step(queues[*queue], part, action));
+            run.open_gates();
+            queues.iter().for_each(|queue| queue.finish());
+            prop_assert!(run.history.iter().all(|used| status(used.2) == CL_COMPLETE));
+            prop_assert!(
+                run.transfers.iter().all(|(got, expected)| got == expected),
+                "a read is wrong"
+            );
+            prop_assert!(queues.iter().all(|queue| queue.contents(parent) == run.model));
+            Ok(())
+        },
+    );
     outcome.unwrap();
 }
 
 #[test]
 fn two_devices_match_the_model() {
-    in_child(|| check_against_the_model(&[DeviceKind::Cpu, DeviceKind::Vulkan].map(|kind| kind.device().id())));
+    in_child(|| {
+        check_against_the_model(
+            &[DeviceKind::Cpu, DeviceKind::Vulkan].map(|kind| kind.device().id()),
+        )
+    });
 }
 
 #[test]

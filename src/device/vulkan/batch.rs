@@ -135,7 +135,12 @@ impl Batch {
     }
 
     pub fn end(&mut self, ticket: Ticket) -> DeviceResult<()> {
-        if !self.downloads.is_empty() || self.context.adapter.features.variant.cuts_loops {
+        // The host reads downloads, imported memory and the fault word.
+        let features = &self.context.adapter.features;
+        if !self.downloads.is_empty()
+            || features.import_alignment.is_some()
+            || features.variant.cuts_loops
+        {
             self.order_before(vk::PipelineStageFlags::HOST, vk::AccessFlags::HOST_READ);
         }
         self.ticket = ticket;

@@ -90,6 +90,9 @@ pub fn create_device(adapter: &VulkanAdapter) -> DeviceResult<ash::Device> {
         extensions.push(khr::workgroup_memory_explicit_layout::NAME.as_ptr());
         create = create.push_next(&mut layout);
     }
+    if adapter.features.import_alignment.is_some() {
+        extensions.push(ext::external_memory_host::NAME.as_ptr());
+    }
     let create = create.enabled_extension_names(&extensions);
     // SAFETY: the GPU reported each feature and extension that is asked for.
     unsafe { adapter.gpu.instance.raw.create_device(adapter.gpu.raw, &create, None) }

@@ -9,7 +9,7 @@ use scoria_interface::{Code, KernelInfo, Variant};
 use super::batch::Batch;
 use super::context::Context;
 use super::dispatch::Plan;
-use super::memory::Heap;
+use super::memory::{Buffer, Heap};
 use super::quirks::Quirks;
 use super::recorder::Recorder;
 use super::shader::Shader;
@@ -53,8 +53,8 @@ impl Device for VulkanDevice {
         Ok(Arc::new(buffer?))
     }
 
-    fn adopt(&self, _host: HostSpan) -> Option<Arc<dyn Storage>> {
-        None
+    fn adopt(&self, host: HostSpan) -> Option<Arc<dyn Storage>> {
+        Some(Arc::new(self.heap.import(host)?))
     }
 
     fn variant(&self, _kernel: &KernelInfo, _part: &RangePart, _largest_buffer: u64) -> Variant {
@@ -81,6 +81,11 @@ impl Device for VulkanDevice {
             exit::wait_at_thread_end();
         }
         let mut recorder = self.recorder.lock();
+        if self.context.adapter.features.import_alignment.is_some() {
+            let mut imported =
+                storages(&operation).filter_map(|used| Buffer::of(used).host_addresses());
+            imported.try_for_each(|addresses| recorder.will_use_import(addresses))?;
+        }
         recorder.record(timing, |recorder| match (&operation, &plan) {
             (_, Some(plan)) => recorder.launch(plan),
             (Operation::Copy { extent, .. } | Operation::Fill { extent, .. }, _)
@@ -126,6 +131,20 @@ impl Device for VulkanDevice {
         }
         self.timeline.wait(ticket)
     }
+}
+
+fn storages(operation: &Operation) -> impl Iterator<Item = &dyn Storage> {
+    let (regions, uses) = match operation {
+        Operation::Copy { source, destination, .. } => ([Some(source), Some(destination)], &[][..]),
+        Operation::Fill { destination, .. } => ([Some(destination), None], &[][..]),
+        Operation::Launch(launch) => ([None; 2], &launch.uses[..]),
+        Operation::Native(_) | Operation::Marker => ([None; 2], &[][..]),
+    };
+    let of_regions = regions.into_iter().flatten().filter_map(|region| match &region.memory {
+        Memory::Device(storage) => Some(&**storage),
+        Memory::Host(_) => None,
+    });
+    of_regions.chain(uses.iter().map(|used| &*used.storage))
 }
 
 #[inline]

@@ -24,7 +24,9 @@ bitflags::bitflags! {
         /// Instructions that the quirk table holds to be more accurate than Vulkan promises.
         const EXACT_ARITHMETIC = 1 << 10;
         const COMPUTE_QUEUE = 1 << 11;
-        const SUB_GROUPS = 1 << 16;
+        const SUB_GROUPS = 1 << 12;
+        /// Working in place on the host's memory, where that is the GPU's too.
+        const HOST_IMPORT = 1 << 13;
     }
 }
 
@@ -54,6 +56,8 @@ pub struct Features {
     pub family: u32,
     pub quirks: Quirks,
     sub_group_size: Option<u32>,
+    /// What imported host memory is aligned to, if any is imported.
+    pub import_alignment: Option<u64>,
 }
 
 impl Features {
@@ -82,7 +86,19 @@ impl Features {
             allowed.contains(Optional::SUB_GROUPS) && quirks.contains(Quirks::PACKS_SUB_GROUPS);
         let sub_group_size = has_sub_groups
             .then(|| gpu.properties::<vk::PhysicalDeviceSubgroupProperties>().subgroup_size);
-        Ok(Self { variant: choose_variant(gpu, allowed, quirks), family, quirks, sub_group_size })
+        let import_alignment = gpu
+            .extension_properties(ext::external_memory_host::NAME)
+            .filter(|_| gpu.has_unified_memory() && allowed.contains(Optional::HOST_IMPORT))
+            .map(|host: vk::PhysicalDeviceExternalMemoryHostPropertiesEXT| {
+                host.min_imported_host_pointer_alignment
+            });
+        Ok(Self {
+            variant: choose_variant(gpu, allowed, quirks),
+            family,
+            quirks,
+            sub_group_size,
+            import_alignment,
+        })
     }
 
     pub fn target(&self) -> Target {

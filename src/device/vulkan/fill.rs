@@ -21,7 +21,7 @@ impl Recorder {
                 self.repeat_row(destination, extent)
             }
             Memory::Host(span) => {
-                self.await_delivery(rows.host_span(span, extent))?;
+                self.await_host(rows.host_span(span, extent))?;
                 // SAFETY: the span is valid, and no earlier operation will touch it again.
                 unsafe { host::fill(&self.timeline.workers, rows.in_host(span), extent, pattern) };
                 Ok(())

@@ -75,6 +75,10 @@ impl Gpu {
         self.basics.device_type == vk::PhysicalDeviceType::CPU
     }
 
+    pub fn has_unified_memory(&self) -> bool {
+        self.is_software() || self.basics.device_type == vk::PhysicalDeviceType::INTEGRATED_GPU
+    }
+
     pub fn has(&self, extension: &CStr) -> bool {
         self.extensions.iter().any(|found| found.extension_name_as_c_str() == Ok(extension))
     }

@@ -65,8 +65,7 @@ pub fn describe(gpu: &Gpu, features: &Features) -> DeviceInfo {
         preferred_group_multiple: common.subgroup_size,
         vector_bytes: 0,
         timer_resolution_ns: limits.timestamp_period.ceil().max(1.0) as u32,
-        unified_memory: gpu.is_software()
-            || gpu.basics.device_type == vk::PhysicalDeviceType::INTEGRATED_GPU,
+        unified_memory: gpu.has_unified_memory(),
         shares_host_memory: false,
         native_kernels: false,
     }

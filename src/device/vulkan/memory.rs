@@ -3,6 +3,7 @@
 use std::any::Any;
 use std::collections::VecDeque;
 use std::mem::ManuallyDrop;
+use std::ops::Range;
 use std::ptr::NonNull;
 use std::sync::Arc;
 
@@ -15,7 +16,8 @@ use parking_lot::Mutex;
 use scoria_interface::LARGEST_ALIGNMENT;
 
 use super::context::{Context, failure};
-use crate::device::{DeviceError, DeviceResult, Storage};
+use super::import::{self, Import};
+use crate::device::{DeviceError, DeviceResult, HostSpan, Storage};
 
 /// Sizes and addresses are multiples of this. Shaders read whole words at the end of a buffer.
 const GRANULE: u64 = 2 * LARGEST_ALIGNMENT as u64;
@@ -48,7 +50,9 @@ struct Bound {
     address: u64,
     bytes: u64,
     location: MemoryLocation,
+    /// Null if the memory is imported.
     allocation: Allocation,
+    import: Option<Import>,
 }
 
 pub struct Buffer {
@@ -107,15 +111,8 @@ impl Heap {
         bytes: u64,
         location: MemoryLocation,
     ) -> DeviceResult<Bound> {
-        let usage = vk::BufferUsageFlags::STORAGE_BUFFER
-            | vk::BufferUsageFlags::SHADER_DEVICE_ADDRESS
-            | vk::BufferUsageFlags::TRANSFER_SRC
-            | vk::BufferUsageFlags::TRANSFER_DST;
-        let create = vk::BufferCreateInfo::default().size(bytes).usage(usage);
-        // SAFETY: the size is not 0 and is within the device's limit.
-        let raw = unsafe { self.context.raw.create_buffer(&create, None) }
-            .map_err(failure("vkCreateBuffer"))?;
-        let mut bound = Bound { raw, address: 0, bytes, location, allocation: Default::default() };
+        let mut bound =
+            self.create_unbound(vk::BufferCreateInfo::default().size(bytes), location)?;
         state.device_bytes += bound.device_bytes();
         match self.bind(state, &mut bound) {
             Ok(()) => Ok(bound),
@@ -124,6 +121,49 @@ impl Heap {
                 Err(error)
             }
         }
+    }
+
+    /// A buffer over `span`, if the GPU can work on it in place.
+    pub fn import(self: &Arc<Self>, span: HostSpan) -> Option<Buffer> {
+        let (adapter, bytes) = (&self.context.adapter, span.bytes() as u64);
+        if adapter.features.import_alignment.is_none()
+            || bytes > adapter.info.largest_allocation
+            || !span.start().addr().get().is_multiple_of(LARGEST_ALIGNMENT as usize)
+        {
+            return None;
+        }
+        let mut external =
+            vk::ExternalMemoryBufferCreateInfo::default().handle_types(import::HANDLE_TYPE);
+        let create = vk::BufferCreateInfo::default()
+            .size(bytes.next_multiple_of(LARGEST_ALIGNMENT.into()))
+            .push_next(&mut external);
+        let bound = self.create_unbound(create, MemoryLocation::Unknown).ok()?;
+        let mut buffer = Buffer { bound: ManuallyDrop::new(bound), heap: self.clone() };
+        let import = Import::new(&self.context, buffer.raw(), span)?;
+        let &mut Import { memory, offset, .. } = buffer.bound.import.insert(import);
+        self.attach(&mut buffer.bound, memory, offset).ok().map(|()| buffer)
+    }
+
+    fn create_unbound(
+        &self,
+        create: vk::BufferCreateInfo,
+        location: MemoryLocation,
+    ) -> DeviceResult<Bound> {
+        let usage = vk::BufferUsageFlags::STORAGE_BUFFER
+            | vk::BufferUsageFlags::SHADER_DEVICE_ADDRESS
+            | vk::BufferUsageFlags::TRANSFER_SRC
+            | vk::BufferUsageFlags::TRANSFER_DST;
+        // SAFETY: the size is not 0 and is within the device's limit.
+        let raw = unsafe { self.context.raw.create_buffer(&create.usage(usage), None) }
+            .map_err(failure("vkCreateBuffer"))?;
+        Ok(Bound {
+            raw,
+            address: 0,
+            bytes: create.size,
+            location,
+            allocation: Default::default(),
+            import: None,
+        })
     }
 
     fn bind(&self, state: &mut State, bound: &mut Bound) -> DeviceResult<()> {
@@ -150,12 +190,19 @@ impl Heap {
             AllocationError::OutOfMemory => DeviceError::OutOfDeviceMemory(message("no room")),
             other => DeviceError::OutOfResources(message(&other.to_string())),
         })?;
-        // SAFETY: the allocation meets the buffer's requirements and has a device address.
+        // SAFETY: the memory is only bound, and is freed through the allocator.
+        let (memory, offset) = (unsafe { bound.allocation.memory() }, bound.allocation.offset());
+        self.attach(bound, memory, offset)
+    }
+
+    fn attach(&self, bound: &mut Bound, memory: vk::DeviceMemory, offset: u64) -> DeviceResult<()> {
+        let device = &self.context.raw;
+        let query = vk::BufferDeviceAddressInfo::default().buffer(bound.raw);
+        // SAFETY: the memory meets the buffer's requirements and has a device address.
         unsafe {
             device
-                .bind_buffer_memory(bound.raw, bound.allocation.memory(), bound.allocation.offset())
+                .bind_buffer_memory(bound.raw, memory, offset)
                 .map_err(failure("vkBindBufferMemory"))?;
-            let query = vk::BufferDeviceAddressInfo::default().buffer(bound.raw);
             bound.address = device.get_buffer_device_address(&query);
         }
         Ok(())
@@ -184,6 +231,10 @@ impl Heap {
         state.device_bytes -= bound.device_bytes();
         // SAFETY: a batch holds the buffers that it uses until it has run.
         unsafe { self.context.raw.destroy_buffer(bound.raw, None) };
+        if let Some(import) = &bound.import {
+            // SAFETY: only the buffer used it.
+            unsafe { self.context.raw.free_memory(import.memory, None) };
+        }
         // Only another allocator's allocation is refused.
         _ = state.allocator.free(bound.allocation);
     }
@@ -214,6 +265,13 @@ impl Buffer {
         self.bound.bytes
     }
 
+    /// The host's addresses of an imported buffer.
+    pub fn host_addresses(&self) -> Option<Range<u64>> {
+        let span = &self.bound.import.as_ref()?.span;
+        let start = span.start().addr().get() as u64;
+        Some(start..start + span.bytes() as u64)
+    }
+
     /// Where the host sees a buffer that is not [`MemoryLocation::GpuOnly`]. It is coherent.
     pub fn mapping(&self) -> *mut u8 {
         self.bound.allocation.mapped_ptr().expect("the buffer is mapped").as_ptr().cast()
@@ -226,7 +284,7 @@ impl Storage for Buffer {
     }
 
     fn host_pointer(&self) -> Option<NonNull<u8>> {
-        None
+        self.bound.import.as_ref().map(|import| import.span.start())
     }
 }
 

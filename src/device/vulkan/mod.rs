@@ -25,6 +25,7 @@ mod features;
 mod fill;
 mod groups;
 mod hazards;
+mod import;
 mod instance;
 mod limits;
 mod memory;

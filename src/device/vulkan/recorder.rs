@@ -3,7 +3,7 @@
 //! Tickets count both operations and the submissions made in the middle of one, so that every
 //! batch signals a value of its own.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::{BTreeMap, HashMap, VecDeque};
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -37,6 +37,10 @@ pub struct Recorder {
     rings: [Ring; 2],
     /// Host addresses that reads will write when their tickets complete, the oldest first.
     undelivered: VecDeque<(Range<u64>, Ticket)>,
+    /// The host addresses of the imported buffers that the operation being recorded uses.
+    importing: Vec<Range<u64>>,
+    /// Those of earlier operations, each with its last ticket.
+    imports: HashMap<Range<u64>, Ticket>,
 }
 
 /// Which ring a slot comes from.
@@ -63,6 +67,8 @@ impl Recorder {
                 Ring::new(heap.clone(), MemoryLocation::CpuToGpu, SPILL_BYTES),
             ],
             undelivered: VecDeque::new(),
+            importing: Vec::new(),
+            imports: HashMap::new(),
         }
     }
 
@@ -89,6 +95,9 @@ impl Recorder {
     pub fn commit(&mut self) -> DeviceResult<Ticket> {
         self.pacing.add_commands(1);
         self.ticket += 1;
+        while let Some(addresses) = self.importing.pop() {
+            self.imports.insert(addresses, self.ticket);
+        }
         if self.pacing.is_due() {
             self.flush()?;
         }
@@ -188,8 +197,23 @@ impl Recorder {
         self.undelivered.push_back((addresses, self.ticket + 1));
     }
 
+    /// To be called before recording an operation that uses the imported buffer at these addresses.
+    pub fn will_use_import(&mut self, addresses: Range<u64>) -> DeviceResult<()> {
+        self.importing.push(addresses.clone());
+        self.await_delivery(addresses)
+    }
+
+    /// Waits for the earlier operations that may still touch these host addresses.
+    pub fn await_host(&mut self, addresses: Range<u64>) -> DeviceResult<()> {
+        let users = self.imports.iter().filter(|(range, _)| hazards::overlap(range, &addresses));
+        if let Some(last) = users.map(|(_, &ticket)| ticket).max() {
+            self.wait(last)?;
+        }
+        self.await_delivery(addresses)
+    }
+
     /// Waits for the earlier reads into these host addresses.
-    pub fn await_delivery(&mut self, addresses: Range<u64>) -> DeviceResult<()> {
+    fn await_delivery(&mut self, addresses: Range<u64>) -> DeviceResult<()> {
         self.forget_delivered();
         match self.undelivered.iter().rfind(|(range, _)| hazards::overlap(range, &addresses)) {
             Some(&(_, ticket)) => self.wait(ticket),
@@ -208,6 +232,8 @@ impl Recorder {
         self.pipeline = vk::Pipeline::null();
         let submitted = self.timeline.submit(batch, self.ticket);
         self.pacing.submitted();
+        let complete = self.timeline.complete();
+        self.imports.retain(|_, ticket| *ticket > complete);
         submitted
     }
 

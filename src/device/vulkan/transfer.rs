@@ -37,7 +37,7 @@ impl Recorder {
                 extent,
             ),
             (Memory::Host(from), Memory::Device(to)) => {
-                self.await_delivery(source.host_span(from, extent))?;
+                self.await_host(source.host_span(from, extent))?;
                 self.write(from, source, destination.in_storage(&**to), extent)
             }
             (Memory::Device(from), Memory::Host(to)) => {
@@ -46,8 +46,8 @@ impl Recorder {
                 Ok(())
             }
             (Memory::Host(from), Memory::Host(to)) => {
-                self.await_delivery(source.host_span(from, extent))?;
-                self.await_delivery(destination.host_span(to, extent))?;
+                self.await_host(source.host_span(from, extent))?;
+                self.await_host(destination.host_span(to, extent))?;
                 let (source, destination) = (source.in_host(from), destination.in_host(to));
                 // SAFETY: the spans are valid, and no earlier operation will touch them again.
                 unsafe { host::copy(&self.timeline.workers, source, destination, extent) };

@@ -1,6 +1,7 @@
 //! Tests of the device through its trait, on the first usable GPU or else a software driver.
 
 mod faults;
+mod imports;
 mod model;
 mod operations;
 mod shader;

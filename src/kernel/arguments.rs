@@ -2,7 +2,10 @@
 
 use std::sync::{Arc, Weak};
 
-use scoria_interface::{Argument, ArgumentKind, FIRST_ADDRESS, IMAGE_WORDS, KernelInfo, KnownWord};
+use scoria_interface::{
+    Argument, ArgumentKind, FIRST_ADDRESS, IMAGE_WORDS, KernelInfo, KnownWord,
+    LOCAL_ARGUMENT_ALIGNMENT,
+};
 use smallvec::{SmallVec, smallvec};
 
 use crate::context::Context;
@@ -10,9 +13,6 @@ use crate::image::{Layout, Sampler};
 use crate::memory::{Buffer, BufferUse, Intent, MemoryFlags};
 use crate::queue::BufferUses;
 use crate::{Result, bail, ensure};
-
-/// Kernels cast `local char *` to wider types, so each `local` argument is aligned at least so.
-const LOCAL_ALIGNMENT: u32 = 16;
 
 /// An argument as the application gives it.
 #[derive(Clone, Copy)]
@@ -185,7 +185,7 @@ pub(super) fn write(block: &mut [u8], offset: u32, bytes: &[u8]) {
 
 /// Adds `bytes` at the `end` of local memory, and returns their address if they are in range.
 fn place_local(end: &mut u64, alignment: u32, bytes: u64) -> u32 {
-    let start = end.checked_next_multiple_of(alignment.max(LOCAL_ALIGNMENT).into());
+    let start = end.checked_next_multiple_of(alignment.max(LOCAL_ARGUMENT_ALIGNMENT).into());
     let start = start.unwrap_or(u64::MAX);
     *end = start.saturating_add(bytes);
     FIRST_ADDRESS.wrapping_add(start as u32)

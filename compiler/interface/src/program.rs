@@ -6,6 +6,9 @@ use serde::{Deserialize, Serialize};
 /// address, so that null points at no object.
 pub const FIRST_ADDRESS: u32 = 4096;
 
+/// Kernels cast `local char *` to wider types, so each `local` argument starts at a multiple of this.
+pub const LOCAL_ARGUMENT_ALIGNMENT: u32 = 16;
+
 /// The alignment of the largest OpenCL type, `long16`.
 pub const LARGEST_ALIGNMENT: u32 = 128;
 

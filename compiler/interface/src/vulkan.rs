@@ -45,9 +45,6 @@ pub const SPEC_GROUP_SIZE: [u32; 3] = [0, 1, 2];
 /// together: a multiple of 16, and never 0.
 pub const SPEC_LOCAL_BYTES: u32 = 3;
 
-/// Each `local` argument starts at a multiple of this.
-pub const LOCAL_ARGUMENT_ALIGNMENT: u32 = 16;
-
 /// A compute shader with the entry point `main` and no descriptors.
 ///
 /// Its *inputs* are the kernel's argument block followed by `geometry`. They are the push

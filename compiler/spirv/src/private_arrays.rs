@@ -7,7 +7,7 @@
 use std::collections::BTreeMap;
 
 use cranelift_entity::{EntityRef, EntitySet, PrimaryMap};
-use scoria_interface::{FIRST_ADDRESS, LARGEST_ALIGNMENT};
+use scoria_interface::FIRST_ADDRESS;
 use scoria_ir::{
     BinaryOp, CastOp, Function, FunctionId, Inst, Module, ObjectId, Op, Space, Terminator, Type,
     Value,
@@ -38,7 +38,8 @@ impl PrivateArrays {
         let arrays = members.into_iter().map(|(root, objects)| {
             for &id in &objects {
                 let object = &mut module.objects[id];
-                let alignment = 1 << (object.address | LARGEST_ALIGNMENT).trailing_zeros();
+                // The old address shows how far the object may need to be aligned.
+                let alignment = 1 << (object.address | FIRST_ADDRESS).trailing_zeros();
                 object.address = end.next_multiple_of(alignment);
                 end = object.address + object.bytes.max(1);
             }

@@ -1,9 +1,7 @@
 //! Turns atomic float additions that the device lacks into compare-and-exchange loops.
 
 use scoria_interface::VulkanVariant;
-use scoria_ir::{
-    AtomicOp, BinaryOp, Edge, Function, Op, Ordering, Predicate, Space, Terminator, Type, Values,
-};
+use scoria_ir::{AtomicOp, BinaryOp, Function, Op, Ordering, Predicate, Space, Type};
 use smallvec::smallvec;
 
 pub fn run(function: &mut Function, variant: &VulkanVariant) {
@@ -16,26 +14,16 @@ pub fn run(function: &mut Function, variant: &VulkanVariant) {
             return None;
         }
 
-        let [attempt, done] = [(); 2].map(|()| builder.function.new_block());
         let load = Op::Atomic(AtomicOp::Load, Ordering::Relaxed, scope);
-        let first = builder.op(load, &[pointer], integer);
-        builder.terminate(Terminator::jump(attempt, smallvec![first]));
-
-        builder.block = attempt;
-        let expected = builder.function.add_param(attempt, integer);
-        let old = builder.reinterpret(expected, float);
-        let sum = builder.binary(BinaryOp::FAdd, old, addend);
-        let new = builder.reinterpret(sum, integer);
         let exchange = Op::Atomic(AtomicOp::CompareExchange, ordering, scope);
-        let found = builder.op(exchange, &[pointer, expected, new], integer);
-        let stored = builder.compare(Predicate::Eq, found, expected);
-        let edges = [
-            Edge { target: done, args: Values::new() },
-            Edge { target: attempt, args: smallvec![found] },
-        ];
-        builder.terminate(Terminator::Branch(stored, edges));
-
-        builder.block = done;
-        Some(smallvec![old])
+        let first = builder.op(load, &[pointer], integer);
+        let found = builder.repeat_until(&[first], |builder, expected| {
+            let old = builder.reinterpret(expected[0], float);
+            let sum = builder.binary(BinaryOp::FAdd, old, addend);
+            let new = builder.reinterpret(sum, integer);
+            let found = builder.op(exchange, &[pointer, expected[0], new], integer);
+            (builder.compare(Predicate::Eq, found, expected[0]), smallvec![found])
+        });
+        Some(smallvec![builder.reinterpret(found[0], float)])
     });
 }

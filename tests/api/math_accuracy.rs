@@ -200,3 +200,18 @@ fn fast_math_keeps_its_looser_bounds() {
         measure::<f32>(cl, FAST, "-cl-fast-relaxed-math", |random| 0.125 + 3.0 * random.f64());
     });
 }
+
+/// PyOpenCL's tests ask this much, which is less than two steps between floats near pi / 2.
+#[test]
+fn atan_is_close_in_absolute_terms() {
+    on_each_device(|cl| {
+        let source = "kernel void k(global float *x) { x += get_global_id(0); *x = atan(*x); }";
+        let xs = Vec::from_iter((0..SAMPLES).map(|i| 20.0 * i as f32 / SAMPLES as f32 - 10.0));
+        let buffer = cl.buffer(&xs);
+        cl.launch(&cl.kernel(source, "k"), &[&buffer], &[SAMPLES], &[]);
+        for (x, found) in xs.into_iter().zip(cl.read(&buffer)) {
+            let error = (found - atan(x.into()) as f32).abs();
+            assert!(error <= 2e-7, "atan({x}) is off by {error}");
+        }
+    });
+}

@@ -167,7 +167,9 @@ HELPER T arccosine(T x, T right) {
 
 // For `t` from 0 to 1. If `is_steep`, it is the reciprocal of the slope.
 HELPER T first_quadrant(T t, bool is_steep, T right) {
-  T z = t * t, angle = IN_UNITS(mul_add(t * z, POLYNOMIAL(z, ATAN_TERMS), t), right);
+  // This makes up for the rounding of pi / 2.
+  T excess = is_steep && right != 0.5f ? FOR_WIDTH(4.371139e-08f, -6.123233995736766e-17) : 0;
+  T z = t * t, angle = IN_UNITS(mul_add(t * z, POLYNOMIAL(z, ATAN_TERMS), excess) + t, right);
   return is_steep ? right - angle : angle;
 }
 

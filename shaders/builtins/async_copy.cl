@@ -1,15 +1,12 @@
 // Copies by a whole group. Each work-item moves its share at once, and the wait is a barrier.
 
-#include "library.h"
-
-BUILTIN size_t get_local_linear_id(void);
+#include "sub_group.h"
 
 // The linker picks a mover by the size of the element, and turns every copy into a strided one.
 #define MOVER(bytes, Element, to_space, from_space) \
   BUILTIN void __group_copy_##bytes(to_space void *to, const from_space void *from, size_t count, \
                                     size_t to_stride, size_t from_stride) { \
-    uint step = __scoria_local_size_0() * __scoria_local_size_1() * __scoria_local_size_2(); \
-    for (size_t i = get_local_linear_id(); i < count; i += step) \
+    for (size_t i = item_index(); i < count; i += item_count()) \
       ((to_space Element *)to)[i * to_stride] = ((from_space Element *)from)[i * from_stride]; \
   }
 

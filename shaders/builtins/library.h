@@ -27,13 +27,14 @@
 #define MIN(x, y) __builtin_elementwise_min(x, y)
 #define MAX(x, y) __builtin_elementwise_max(x, y)
 
-// The linker replaces each load of these with 0 or 1.
+// The linker replaces each load of these with a constant.
 extern constant int __target_is_cpu;
 extern constant int __target_has_fma;
 extern constant int __target_has_accurate_exp2;
 extern constant int __target_converts_half;
 extern constant int __target_keeps_float_denormals;
 extern constant int __target_is_relaxed;
+extern constant int __target_sub_group_size;
 
 // The linker passes these values for a name's suffix.
 enum Rounding { DEFAULT_ROUNDING, TO_NEAREST, TOWARD_ZERO, UPWARD, DOWNWARD };

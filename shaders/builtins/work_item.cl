@@ -1,6 +1,6 @@
 // Work-item functions, barriers and fences.
 
-#include "library.h"
+#include "sub_group.h"
 
 #define BY_DIMENSION(name, primitive, otherwise) \
   BUILTIN size_t name(uint dimension) { \
@@ -30,17 +30,10 @@ BUILTIN size_t get_global_linear_id(void) {
          global_index(0);
 }
 
-BUILTIN size_t get_local_linear_id(void) {
-  uint row = __scoria_local_id_2() * __scoria_local_size_1() + __scoria_local_id_1();
-  return row * __scoria_local_size_0() + __scoria_local_id_0();
-}
+BUILTIN size_t get_local_linear_id(void) { return item_index(); }
 
 HELPER bool covers_global(cl_mem_fence_flags flags) {
   return flags & (CLK_GLOBAL_MEM_FENCE | CLK_IMAGE_MEM_FENCE);
-}
-
-HELPER bool leaves_group(memory_scope scope) {
-  return scope == memory_scope_device || scope == memory_scope_all_svm_devices;
 }
 
 GROUP_BUILTIN void work_group_barrier(cl_mem_fence_flags flags, memory_scope scope) {

@@ -14,7 +14,7 @@ pub struct Target {
 
 /// The extensions and features that need nothing of a device, as the compiler and its library
 /// supply them.
-const COMMON_EXTENSIONS: [&str; 16] = [
+const COMMON_EXTENSIONS: [&str; 17] = [
     "__opencl_c_3d_image_writes",
     "__opencl_c_atomic_order_acq_rel",
     "__opencl_c_atomic_order_seq_cst",
@@ -24,6 +24,7 @@ const COMMON_EXTENSIONS: [&str; 16] = [
     "__opencl_c_int64",
     "__opencl_c_program_scope_global_variables",
     "__opencl_c_read_write_images",
+    "__opencl_c_work_group_collective_functions",
     "cl_khr_3d_image_writes",
     "cl_khr_byte_addressable_store",
     "cl_khr_global_int32_base_atomics",
@@ -34,7 +35,17 @@ const COMMON_EXTENSIONS: [&str; 16] = [
 ];
 
 /// Those that a device has if it has sub-groups.
-const SUB_GROUP_EXTENSIONS: &[&str] = &[];
+const SUB_GROUP_EXTENSIONS: &[&str] = &[
+    "__opencl_c_subgroups",
+    "cl_khr_subgroup_ballot",
+    "cl_khr_subgroup_clustered_reduce",
+    "cl_khr_subgroup_extended_types",
+    "cl_khr_subgroup_non_uniform_arithmetic",
+    "cl_khr_subgroup_non_uniform_vote",
+    "cl_khr_subgroup_rotate",
+    "cl_khr_subgroup_shuffle",
+    "cl_khr_subgroup_shuffle_relative",
+];
 
 impl Target {
     /// `optional` names what the device has beyond the extensions that the rest implies.

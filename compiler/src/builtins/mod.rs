@@ -37,10 +37,11 @@ pub fn link(module: &Module, target: &Target, mode: MathMode) -> Result<(), Fail
             break;
         }
         for piece in pieces {
-            link_piece(module, piece).map_err(|cause| {
-                Failure::new(FailureKind::Bug, format!("cannot link the built-ins: {cause}"))
-            })?;
+            link_library(module, Module::parse_bitcode_lazily(module.context(), piece.bitcode()))?;
         }
+    }
+    if module.function("__group_slots").is_some() {
+        link_library(module, Module::parse_text(module.context(), GROUP_SLOTS))?;
     }
     for function in module.functions().filter(|function| function.linkage() == LIBRARY_LINKAGE) {
         // Optimisation may change an internal function's signature, so it gives up its name.
@@ -54,25 +55,36 @@ pub fn link(module: &Module, target: &Target, mode: MathMode) -> Result<(), Fail
 /// LLVM links a function of this kind only if the program refers to it.
 const LIBRARY_LINKAGE: Linkage = Linkage::LLVMLinkOnceODRLinkage;
 
-fn link_piece(module: &Module, piece: Piece) -> Result<(), String> {
-    let library = Module::parse_bitcode_lazily(module.context(), piece.bitcode())?;
+/// The local memory of the work-group functions, which OpenCL C cannot declare outside a kernel.
+const GROUP_SLOTS: &str = "
+    @slots = internal addrspace(3) global [32 x i64] undef, align 8
+    define spir_func ptr addrspace(3) @__group_slots() { ret ptr addrspace(3) @slots }";
+
+fn link_library<'c>(
+    module: &Module<'c>,
+    library: Result<Module<'c>, String>,
+) -> Result<(), Failure> {
+    let bug = |cause| Failure::new(FailureKind::Bug, format!("cannot link the built-ins: {cause}"));
+    let library = library.map_err(bug)?;
     library.adopt_target_of(module);
     for function in library.functions() {
         if !function.is_declaration() && function.linkage() == Linkage::LLVMExternalLinkage {
             function.set_linkage(LIBRARY_LINKAGE);
         }
     }
-    module.link(library)
+    module.link(library).map_err(bug)
 }
 
 fn answer_target_questions(module: &Module, target: &Target, mode: MathMode) {
+    let device = target.arithmetic;
     let answers = [
-        ("__target_is_cpu", target.kind == TargetKind::Cpu),
-        ("__target_has_fma", target.arithmetic.fused_fma),
-        ("__target_has_accurate_exp2", target.arithmetic.accurate_exp2),
-        ("__target_converts_half", target.arithmetic.half_conversion),
-        ("__target_keeps_float_denormals", target.arithmetic.float_denormals),
-        ("__target_is_relaxed", mode.relaxed),
+        ("__target_is_cpu", (target.kind == TargetKind::Cpu).into()),
+        ("__target_has_fma", device.fused_fma.into()),
+        ("__target_has_accurate_exp2", device.accurate_exp2.into()),
+        ("__target_converts_half", device.half_conversion.into()),
+        ("__target_keeps_float_denormals", device.float_denormals.into()),
+        ("__target_is_relaxed", mode.relaxed.into()),
+        ("__target_sub_group_size", target.sub_group_size.unwrap_or(1)),
     ];
     for question in module.globals().filter(|global| global.is_declaration()) {
         let name = question.name();

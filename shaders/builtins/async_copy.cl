@@ -23,5 +23,9 @@ BOTH_WAYS(32, uint8)
 BOTH_WAYS(64, uint16)
 BOTH_WAYS(128, ulong16)
 
-GROUP_BUILTIN void wait_group_events(int count, private event_t *events) { __scoria_barrier_group(); }
-GROUP_BUILTIN void wait_group_events(int count, generic event_t *events) { __scoria_barrier_group(); }
+GROUP_BUILTIN void wait_group_events(int count, private event_t *events) {
+  __scoria_barrier_group();
+}
+GROUP_BUILTIN void wait_group_events(int count, generic event_t *events) {
+  __scoria_barrier_group();
+}

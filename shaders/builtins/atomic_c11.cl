@@ -28,6 +28,7 @@
 
 #define LOAD(p, order) AS(T, __atomic_load_n(p, order))
 #define EXCHANGE(p, x, order) AS(T, __atomic_exchange_n(p, x, order))
+#define SWAP_IF(p, seen, x, order) __atomic_compare_exchange_n(p, seen, x, false, order, order)
 
 #define ACCESSES(space) \
   BUILTIN void atomic_init(volatile space Atomic *p, T x) { *(space T *)p = x; } \
@@ -43,8 +44,8 @@
     volatile space Unsigned *word = (volatile space Unsigned *)p; \
     Unsigned seen = AS(Unsigned, *expected), bits = AS(Unsigned, desired); \
     bool done = success == memory_order_relaxed && failure == memory_order_relaxed \
-        ? __atomic_compare_exchange_n(word, &seen, bits, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED) \
-        : __atomic_compare_exchange_n(word, &seen, bits, false, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST); \
+        ? SWAP_IF(word, &seen, bits, __ATOMIC_RELAXED) \
+        : SWAP_IF(word, &seen, bits, __ATOMIC_SEQ_CST); \
     if (!done) *expected = AS(T, seen); \
     return done; \
   } \

@@ -56,7 +56,9 @@ BUILTIN ushort __half_bits(float x, int rounding) {
   return nearest + correction(as_int(x) < 0, value > x, value < x, rounding);
 }
 
-BUILTIN ushort __half_bits(double x, int rounding) { return __half_bits(rounded_to_odd(x), rounding); }
+BUILTIN ushort __half_bits(double x, int rounding) {
+  return __half_bits(rounded_to_odd(x), rounding);
+}
 
 CONVERSION(float, double) {
   float nearest = x;

@@ -21,7 +21,8 @@ BUILTIN T mul_hi(T x, T y) {
 #if BITS < 32
   return (uint)x * (uint)y >> BITS;
 #else
-  return IS_SIGNED(T) ? JOIN(__scoria_smul_high_, BITS)(x, y) : JOIN(__scoria_umul_high_, BITS)(x, y);
+  return IS_SIGNED(T) ? JOIN(__scoria_smul_high_, BITS)(x, y)
+                      : JOIN(__scoria_umul_high_, BITS)(x, y);
 #endif
 }
 

@@ -49,7 +49,9 @@ HELPER T greatest(T x, T y) { return __builtin_elementwise_maxnum(x, y); }
 
 // These give `x` or the limit for a NaN, whichever the device finds faster.
 HELPER T at_most(T x, T top) { return __target_is_cpu ? choose(top < x, top, x) : least(x, top); }
-HELPER T at_least(T x, T low) { return __target_is_cpu ? choose(low > x, low, x) : greatest(x, low); }
+HELPER T at_least(T x, T low) {
+  return __target_is_cpu ? choose(low > x, low, x) : greatest(x, low);
+}
 
 // Rounds once or twice. Nothing else in the library is contracted.
 HELPER T mul_add(T x, T y, T z) {

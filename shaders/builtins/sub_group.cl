@@ -27,7 +27,7 @@ GROUP_BUILTIN int sub_group_non_uniform_all(int vote) { return sub_group_all(vot
 GROUP_BUILTIN int sub_group_elect(void) { return (active_lanes() & lanes_below()) == 0; }
 
 HELPER uint4 as_ballot(ulong lanes) { return (uint4)(lanes, lanes >> 32, 0, 0); }
-HELPER ulong lanes_in(uint4 ballot) { return as_ulong(ballot.xy) & first_lanes(lane_count()); }
+HELPER ulong lanes_in(uint4 ballot) { return as_ulong(ballot.xy) & first_lanes(LANES); }
 HELPER uint count(ulong lanes) { return __builtin_popcountg(lanes); }
 
 GROUP_BUILTIN uint4 sub_group_ballot(int vote) { return as_ballot(__scoria_lanes_ballot(vote)); }
@@ -52,7 +52,9 @@ BUILTIN uint4 get_sub_group_eq_mask(void) { return as_ballot(1UL << lane()); }
 BUILTIN uint4 get_sub_group_lt_mask(void) { return as_ballot(lanes_below()); }
 BUILTIN uint4 get_sub_group_le_mask(void) { return as_ballot(first_lanes(lane() + 1)); }
 BUILTIN uint4 get_sub_group_ge_mask(void) { return as_ballot(first_lanes(LANES) & ~lanes_below()); }
-BUILTIN uint4 get_sub_group_gt_mask(void) { return get_sub_group_ge_mask() ^ get_sub_group_eq_mask(); }
+BUILTIN uint4 get_sub_group_gt_mask(void) {
+  return get_sub_group_ge_mask() ^ get_sub_group_eq_mask();
+}
 
 // Each logical function is the bitwise one on zeros and ones. An empty `and` gives all ones.
 #define LOGICAL(prefix, key, parameters, ...) \

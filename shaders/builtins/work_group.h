@@ -21,7 +21,9 @@ GROUP_BUILTIN T work_group_broadcast(T value, size_t x, size_t y, size_t z) {
 GROUP_BUILTIN T work_group_broadcast(T value, size_t x, size_t y) {
   return work_group_broadcast(value, x, y, 0);
 }
-GROUP_BUILTIN T work_group_broadcast(T value, size_t x) { return work_group_broadcast(value, x, 0); }
+GROUP_BUILTIN T work_group_broadcast(T value, size_t x) {
+  return work_group_broadcast(value, x, 0);
+}
 
 enum Extent { EXCLUSIVE, INCLUSIVE, WHOLE };
 

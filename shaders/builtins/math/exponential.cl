@@ -44,7 +44,9 @@ BUILTIN T exp10(T x) {
 #define OVERFLOWING FOR_WIDTH(89.5f, 710.5)
 
 // `2^(n + shift)`, which must be normal.
-HELPER T octave(Octaves x, int shift) { return from_bits((x.count + shift - BIAS) << FRACTION_BITS); }
+HELPER T octave(Octaves x, int shift) {
+  return from_bits((x.count + shift - BIAS) << FRACTION_BITS);
+}
 HELPER T expm1_near_zero(T r) { return mul_add(r * r, POLYNOMIAL(r, EXP_TERMS), r); }
 HELPER bool is_tiny(T x) { return magnitude(x) < power_of_two(-FRACTION_BITS - 2); }
 
@@ -82,7 +84,8 @@ HELPER T log_tail(T f, T addend) {
   return mul_add(f * f, POLYNOMIAL(f, LOG_TERMS), addend);
 #else
   T s = quotient(f, 2 + f), half_square = 0.5 * f * f;
-  return mul_add(s, mul_add(s * s, POLYNOMIAL(s * s, ATANH_TERMS), half_square), addend) - half_square;
+  T series = mul_add(s * s, POLYNOMIAL(s * s, ATANH_TERMS), half_square);
+  return mul_add(s, series, addend) - half_square;
 #endif
 }
 

@@ -51,7 +51,8 @@ BUILTIN T remquo(T x, T y, private int *quotient) {
   // Twice `x` in bits, since a device may flush a denormal.
   Unsigned twice = magnitude_bits(x) + MIN(magnitude_bits(x), IMPLICIT_BIT);
   bool is_small = twice <= magnitude_bits(y) || is_infinite(y);
-  *quotient = is_small || is_undefined(x, y) ? 0 : has_sign(x) == has_sign(y) ? low_bits : -low_bits;
+  int signed_bits = has_sign(x) == has_sign(y) ? low_bits : -low_bits;
+  *quotient = is_small || is_undefined(x, y) ? 0 : signed_bits;
   return is_undefined(x, y) ? NOT_A_NUMBER : is_small ? x : times_sign(rest_of(d), x);
 }
 

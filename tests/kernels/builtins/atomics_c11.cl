@@ -14,11 +14,13 @@ kernel void test(global uint *out) {
   atomic_fetch_min_explicit((global atomic_int *)out + 1, id - 32, RELAXED);
   global atomic_float *total = (global atomic_float *)out + 2;
   float seen = atomic_load_explicit(total, RELAXED);
-  while (!atomic_compare_exchange_weak_explicit(total, &seen, seen + 1, memory_order_relaxed, RELAXED)) {
+  while (!atomic_compare_exchange_weak_explicit(total, &seen, seen + 1, memory_order_relaxed,
+                                                RELAXED)) {
   }
   if (!atomic_flag_test_and_set_explicit((global atomic_flag *)out + 5, RELAXED)) out[3] += 1;
   atomic_fetch_add_explicit(&sum, id, RELAXED);
 
   work_group_barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
-  if (id == 0) atomic_store_explicit((global atomic_uint *)out + 4, atomic_load_explicit(&sum, RELAXED), RELAXED);
+  uint ids = atomic_load_explicit(&sum, RELAXED);
+  atomic_store_explicit((global atomic_uint *)out + 4, ids, RELAXED);
 }

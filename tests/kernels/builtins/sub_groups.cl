@@ -18,6 +18,7 @@ kernel void test(global uint *out) {
   EQUAL_LANES(sub_group_broadcast((long2)(id, -(long)id), 0), (long2)(first, -(long)first));
   CHECK(sub_group_scan_exclusive_add(lane) == lane * (lane - 1) / 2);
   CHECK(sub_group_reduce_max((float)id) == first + size - 1);
+  CHECK(sub_group_ballot_bit_count((uint4)~0U) == width);
   CHECK(sub_group_all(lane < size) & !sub_group_any(lane == size));
   CHECK(sub_group_clustered_reduce_min((char)id, 4) == (id & ~3));
 

@@ -25,6 +25,7 @@ test: lint test-rust test-lavapipe26 test-size
 
 lint: test-tools
 	cargo fmt --all --check
+	rustfmt --edition 2024 --check tests/api/*.rs
 	cargo clippy --workspace --all-targets --locked -- -D warnings
 	clang-format-22 --dry-run --Werror $$(git ls-files '*.c' '*.cpp' '*.h' ':!shaders' ':!tests/kernels')
 	clang-tidy-22 --quiet $$(git ls-files '*.c') -- -Wall -Wextra

@@ -139,9 +139,9 @@ BUILTIN float __soft_fma(float x, float y, float z) {
   return __target_is_cpu ? (float)sum_to_odd((double)x * y, (double)z) : fma_in_integers(x, y, z);
 }
 
-// Vulkan divides well only by numbers up to 2^126.
+// Vulkan divides well only by numbers from 2^-126 to 2^126.
 BUILTIN float __full_range_divide(float x, float y) {
-  float factor = magnitude(y) > 0x1p126f ? 0.25f : 1;
+  float factor = magnitude(y) > 0x1p126f ? 0.25f : magnitude(y) < 0x1p-126f ? 0x1p24f : 1;
   return quotient(x * factor, y * factor);
 }
 

@@ -24,11 +24,20 @@ fn bad_buffers_are_refused() {
             (CL_MEM_ALLOC_HOST_PTR, 4, host, CL_INVALID_HOST_PTR),
             (CL_MEM_COPY_HOST_PTR, usize::MAX, host, CL_INVALID_BUFFER_SIZE),
         ] {
-            assert_eq!(create!(clCreateBuffer(context, flags, size, host)), Err(code), "{flags:#x}");
+            assert_eq!(
+                create!(clCreateBuffer(context, flags, size, host)),
+                Err(code),
+                "{flags:#x}"
+            );
         }
-        let with = |list: &[u64]| create!(clCreateBufferWithProperties(context, list.as_ptr(), 0, 4, null_mut()));
+        let with = |list: &[u64]| {
+            create!(clCreateBufferWithProperties(context, list.as_ptr(), 0, 4, null_mut()))
+        };
         assert_eq!(with(&[0x7777, 1, 0]), Err(CL_INVALID_PROPERTY));
-        assert_eq!(info!(Vec<u64>, clGetMemObjectInfo(with(&[0]).unwrap(), CL_MEM_PROPERTIES)), Ok(vec![0]));
+        assert_eq!(
+            info!(Vec<u64>, clGetMemObjectInfo(with(&[0]).unwrap(), CL_MEM_PROPERTIES)),
+            Ok(vec![0])
+        );
     });
 }
 
@@ -38,7 +47,11 @@ fn initial_contents_arrive_at_any_size_and_alignment() {
         let queue = Queue(cl.queue.get());
         for size in [1, 4097, (2 << 20) + 3] {
             let expected: Vec<_> = (0..size).map(|index| (index % 251) as u8).collect();
-            for flags in [CL_MEM_USE_HOST_PTR, CL_MEM_COPY_HOST_PTR, CL_MEM_COPY_HOST_PTR | CL_MEM_ALLOC_HOST_PTR] {
+            for flags in [
+                CL_MEM_USE_HOST_PTR,
+                CL_MEM_COPY_HOST_PTR,
+                CL_MEM_COPY_HOST_PTR | CL_MEM_ALLOC_HOST_PTR,
+            ] {
                 let mut host = [&[0], &expected[..]].concat();
                 let memory = buffer_from(cl.context.get(), flags, &mut host[1..]);
                 if flags != CL_MEM_USE_HOST_PTR {
@@ -65,7 +78,9 @@ fn a_sub_buffer_inherits_from_its_parent_and_may_only_narrow() {
         assert_eq!(query(CL_MEM_CONTEXT), cl.context.get() as usize);
 
         assert!(sub_buffer(parent, CL_MEM_HOST_NO_ACCESS, 0..1).is_ok());
-        for wider in [CL_MEM_READ_WRITE, CL_MEM_WRITE_ONLY, CL_MEM_HOST_WRITE_ONLY, CL_MEM_USE_HOST_PTR] {
+        for wider in
+            [CL_MEM_READ_WRITE, CL_MEM_WRITE_ONLY, CL_MEM_HOST_WRITE_ONLY, CL_MEM_USE_HOST_PTR]
+        {
             assert_eq!(sub_buffer(parent, wider, 0..1), Err(CL_INVALID_VALUE));
         }
         assert_eq!(sub_buffer(parent, 0, origin..usize::MAX), Err(CL_INVALID_VALUE));
@@ -83,11 +98,17 @@ fn queries_suit_real_clients() {
         let place = room.as_mut_ptr().cast();
         assert_eq!(cl!(clGetMemObjectInfo(memory, CL_MEM_TYPE, 16, place, &mut size)), CL_SUCCESS);
         assert_eq!((room, size), ([CL_MEM_OBJECT_BUFFER, u32::MAX, u32::MAX, u32::MAX], 4));
-        assert_eq!(cl!(clGetMemObjectInfo(memory, CL_MEM_SIZE, 4, place, null_mut())), CL_INVALID_VALUE);
+        assert_eq!(
+            cl!(clGetMemObjectInfo(memory, CL_MEM_SIZE, 4, place, null_mut())),
+            CL_INVALID_VALUE
+        );
         assert_eq!(info!(u64, clGetMemObjectInfo(memory, CL_MEM_FLAGS)), Ok(CL_MEM_WRITE_ONLY));
         assert_eq!(info!(usize, clGetMemObjectInfo(memory, CL_MEM_HOST_PTR)), Ok(0));
         assert_eq!(info!(usize, clGetMemObjectInfo(memory, 0x4098)), Err(CL_INVALID_VALUE));
-        assert_eq!(info!(usize, clGetMemObjectInfo(cl.queue.get(), CL_MEM_SIZE)), Err(CL_INVALID_MEM_OBJECT));
+        assert_eq!(
+            info!(usize, clGetMemObjectInfo(cl.queue.get(), CL_MEM_SIZE)),
+            Err(CL_INVALID_MEM_OBJECT)
+        );
     });
 }
 
@@ -95,23 +116,33 @@ fn queries_suit_real_clients() {
 fn the_count_is_the_applications_own_and_a_released_handle_is_invalid() {
     on_each_device(|cl| {
         let (context, queue) = (cl.context.get(), Queue(cl.queue.get()));
-        let (memory, kept, gate) = (buffer(context, 0, 4), buffer(context, 0, 4), user_event(context));
+        let (memory, kept, gate) =
+            (buffer(context, 0, 4), buffer(context, 0, 4), user_event(context));
         queue.fill(memory, &[5], 0..4, &[gate]).unwrap();
         queue.copy(memory, 0..4, kept, 0, &[]).unwrap();
         let part = sub_buffer(memory, 0, 0..1).unwrap();
         assert_eq!(cl!(clRetainMemObject(memory)), CL_SUCCESS);
         assert_eq!(info!(u32, clGetMemObjectInfo(memory, CL_MEM_REFERENCE_COUNT)), Ok(2));
-        assert_eq!([0; 3].map(|_| cl!(clReleaseMemObject(memory))), [CL_SUCCESS, CL_SUCCESS, CL_INVALID_MEM_OBJECT]);
+        assert_eq!(
+            [0; 3].map(|_| cl!(clReleaseMemObject(memory))),
+            [CL_SUCCESS, CL_SUCCESS, CL_INVALID_MEM_OBJECT]
+        );
 
         // The sub-buffer still leads to its parent.
         assert_eq!(info!(usize, clGetMemObjectInfo(memory, CL_MEM_SIZE)), Ok(4));
         assert_eq!(cl!(clReleaseMemObject(part)), CL_SUCCESS);
         for _ in 0..500 {
-            assert_eq!(info!(usize, clGetMemObjectInfo(memory, CL_MEM_SIZE)), Err(CL_INVALID_MEM_OBJECT));
+            assert_eq!(
+                info!(usize, clGetMemObjectInfo(memory, CL_MEM_SIZE)),
+                Err(CL_INVALID_MEM_OBJECT)
+            );
             assert_eq!(cl!(clReleaseMemObject(buffer(context, 0, 4))), CL_SUCCESS);
         }
         let mut not_a_handle = [0u8; 64];
-        assert_eq!(queue.fill(not_a_handle.as_mut_ptr().cast(), &[0], 0..1, &[]), Err(CL_INVALID_MEM_OBJECT));
+        assert_eq!(
+            queue.fill(not_a_handle.as_mut_ptr().cast(), &[0], 0..1, &[]),
+            Err(CL_INVALID_MEM_OBJECT)
+        );
         set_status(gate, CL_COMPLETE);
         assert_eq!(queue.contents(kept), [5; 4]);
     });
@@ -128,7 +159,10 @@ fn destructors_run_in_reverse_once_the_commands_are_done() {
         for waits in [vec![], vec![user_event(context)]] {
             let memory = buffer(context, 0, 1 << 20);
             for order in [10, 20] {
-                assert_eq!(cl!(clSetMemObjectDestructorCallback(memory, Some(note), order as _)), CL_SUCCESS);
+                assert_eq!(
+                    cl!(clSetMemObjectDestructorCallback(memory, Some(note), order as _)),
+                    CL_SUCCESS
+                );
             }
             queue.fill(memory, &[1], 0..1 << 20, &waits).unwrap();
             assert_eq!(cl!(clReleaseMemObject(memory)), CL_SUCCESS);

@@ -214,7 +214,8 @@ fn sixteen_threads_build_at_once() {
 #[test]
 fn a_forked_child_leaves_its_parents_compiler_alone() {
     Child::new().env("SCORIA_DEVICES", "cpu").run(|| {
-        let build = |name: &str| drop(Session::open(CPU).build(&format!("kernel void {name}() {{}}"), ""));
+        let build =
+            |name: &str| drop(Session::open(CPU).build(&format!("kernel void {name}() {{}}"), ""));
         build("before");
         let ours = compilers();
         // SAFETY: no other thread is inside the driver, and the child leaves by `_exit`.

@@ -26,10 +26,14 @@ fn a_context_keeps_its_properties_and_each_device_once() {
         assert_eq!(devices_of(listed), [gpu, cpu]);
         assert_eq!(info!(Vec<isize>, clGetContextInfo(listed, CL_CONTEXT_PROPERTIES)), Ok(vec![]));
 
-        let properties = [CL_CONTEXT_INTEROP_USER_SYNC, 1, CL_CONTEXT_PLATFORM, platform().id() as isize, 0];
+        let properties =
+            [CL_CONTEXT_INTEROP_USER_SYNC, 1, CL_CONTEXT_PLATFORM, platform().id() as isize, 0];
         let all = from_type(&properties, CL_DEVICE_TYPE_ALL).unwrap();
         assert!(devices_of(all).contains(&cpu) && devices_of(all).contains(&gpu));
-        assert_eq!(info!(Vec<isize>, clGetContextInfo(all, CL_CONTEXT_PROPERTIES)).unwrap(), properties);
+        assert_eq!(
+            info!(Vec<isize>, clGetContextInfo(all, CL_CONTEXT_PROPERTIES)).unwrap(),
+            properties
+        );
         assert_eq!(devices_of(from_type(&properties, CL_DEVICE_TYPE_DEFAULT).unwrap()).len(), 1);
     });
 }
@@ -37,15 +41,25 @@ fn a_context_keeps_its_properties_and_each_device_once() {
 #[test]
 fn bad_contexts_are_refused() {
     on_each_device(|cl| {
-        let (name, value, all) = (CL_CONTEXT_PLATFORM, platform().id() as isize, CL_DEVICE_TYPE_ALL);
+        let (name, value, all) =
+            (CL_CONTEXT_PLATFORM, platform().id() as isize, CL_DEVICE_TYPE_ALL);
         assert_eq!(from_type(&[name, value, 0x7777, 1, 0], all), Err(CL_INVALID_PROPERTY));
         assert_eq!(from_type(&[name, value, name, value, 0], all), Err(CL_INVALID_PROPERTY));
         assert_eq!(from_type(&[name, value, 0], 1 << 30), Err(CL_INVALID_DEVICE_TYPE));
-        assert_eq!(from_type(&[name, value, 0], CL_DEVICE_TYPE_ACCELERATOR), Err(CL_DEVICE_NOT_FOUND));
+        assert_eq!(
+            from_type(&[name, value, 0], CL_DEVICE_TYPE_ACCELERATOR),
+            Err(CL_DEVICE_NOT_FOUND)
+        );
 
         let (devices, data) = ([cl.device.id(), cl.queue.get()], cl.context.get());
-        assert_eq!(create!(clCreateContext(null(), 1, devices.as_ptr(), None, data)), Err(CL_INVALID_VALUE));
-        assert_eq!(create!(clCreateContext(null(), 2, devices.as_ptr(), None, null_mut())), Err(CL_INVALID_DEVICE));
+        assert_eq!(
+            create!(clCreateContext(null(), 1, devices.as_ptr(), None, data)),
+            Err(CL_INVALID_VALUE)
+        );
+        assert_eq!(
+            create!(clCreateContext(null(), 2, devices.as_ptr(), None, null_mut())),
+            Err(CL_INVALID_DEVICE)
+        );
     });
 }
 
@@ -58,7 +72,8 @@ fn the_error_callback_hears_the_call_and_the_cause() {
         HEARD.lock().unwrap().push((message.into(), data as usize));
     }
     on_each_device(|cl| {
-        let context = create!(clCreateContext(null(), 1, &cl.device.id(), Some(hear), 42 as _)).unwrap();
+        let context =
+            create!(clCreateContext(null(), 1, &cl.device.id(), Some(hear), 42 as _)).unwrap();
         let queue = Queue::new(context, cl.device.id(), IN_ORDER);
         assert_eq!(queue.fill(buffer(context, 0, 8), &[0], 0..9, &[]), Err(CL_INVALID_VALUE));
         let message = "clEnqueueFillBuffer: bytes 0..9 lie outside the object's 8";
@@ -129,7 +144,10 @@ fn only_stale_bytes_are_copied() {
         // A change behind the driver's back shows which bytes it leaves alone.
         host.fill(9);
         gpu.fill(memory, &[2], 1..3, &[]).unwrap();
-        assert_eq!(wait(&[gpu.migrate(memory, CL_MIGRATE_MEM_OBJECT_HOST, &[]).unwrap()]), CL_SUCCESS);
+        assert_eq!(
+            wait(&[gpu.migrate(memory, CL_MIGRATE_MEM_OBJECT_HOST, &[]).unwrap()]),
+            CL_SUCCESS
+        );
         assert_eq!(host, [9, 2, 2, 9]);
     });
 }
@@ -143,7 +161,10 @@ fn a_buffer_that_one_device_cannot_hold_fails_only_there() {
         devices.sort();
         let [(least, small), (most, large)] = devices;
         let context = context_of(&[small, large]);
-        assert_eq!(create!(clCreateBuffer(context, 0, most + 1, null_mut())), Err(CL_INVALID_BUFFER_SIZE));
+        assert_eq!(
+            create!(clCreateBuffer(context, 0, most + 1, null_mut())),
+            Err(CL_INVALID_BUFFER_SIZE)
+        );
         if least < most {
             let memory = buffer(context, 0, least + 1);
             let fill = |device| Queue::new(context, device, IN_ORDER).fill(memory, &[1], 0..1, &[]);

@@ -60,7 +60,10 @@ fn by_default_software_drivers_are_left_out_and_the_cpu_comes_last() {
 #[test]
 fn with_no_vulkan_driver_the_cpu_is_the_default() {
     let mut child = Child::new();
-    child.env("SCORIA_DEVICES", "").env("VK_ICD_FILENAMES", "none.json").env("VK_DRIVER_FILES", "none.json");
+    child
+        .env("SCORIA_DEVICES", "")
+        .env("VK_ICD_FILENAMES", "none.json")
+        .env("VK_DRIVER_FILES", "none.json");
     child.run(|| assert_eq!(devices(CL_DEVICE_TYPE_DEFAULT), devices(CL_DEVICE_TYPE_CPU)));
 }
 
@@ -87,7 +90,10 @@ fn bad_requests_for_devices_are_refused() {
         assert_eq!(devices(0), Err(CL_INVALID_DEVICE_TYPE));
         assert_eq!(devices(1 << 20), Err(CL_INVALID_DEVICE_TYPE));
         let (platform, all, mut device) = (platform().id(), CL_DEVICE_TYPE_ALL, null_mut());
-        assert_eq!(cl!(clGetDeviceIDs(platform, all, 0, &mut device, null_mut())), CL_INVALID_VALUE);
+        assert_eq!(
+            cl!(clGetDeviceIDs(platform, all, 0, &mut device, null_mut())),
+            CL_INVALID_VALUE
+        );
         assert_eq!(cl!(clGetDeviceIDs(platform, all, 1, null_mut(), null_mut())), CL_INVALID_VALUE);
     });
 }
@@ -107,7 +113,10 @@ fn every_core_query_is_answered_and_names_are_short() {
             assert!(info!(String, clGetDeviceInfo(device, query)).unwrap().len() < 64);
         }
         assert_eq!(cl.device.vendor().unwrap(), "Scoria");
-        assert_eq!(info!(u32, clGetDeviceInfo(device, CL_DEVICE_WARP_SIZE_NV)), Err(CL_INVALID_VALUE));
+        assert_eq!(
+            info!(u32, clGetDeviceInfo(device, CL_DEVICE_WARP_SIZE_NV)),
+            Err(CL_INVALID_VALUE)
+        );
     });
 }
 
@@ -128,15 +137,25 @@ fn absent_features_give_their_specified_errors() {
     on_each_device(|cl| {
         let (context, queue) = (cl.context.get(), cl.queue.get());
         assert_eq!(create!(clCreatePipe(context, 0, 4, 4, null())), Err(CL_INVALID_OPERATION));
-        assert_eq!(cl!(clSetDefaultDeviceCommandQueue(context, cl.device.id(), queue)), CL_INVALID_OPERATION);
+        assert_eq!(
+            cl!(clSetDefaultDeviceCommandQueue(context, cl.device.id(), queue)),
+            CL_INVALID_OPERATION
+        );
         let pipe = buffer(context, 0, 4);
-        assert_eq!(info!(u32, clGetPipeInfo(pipe, CL_PIPE_PACKET_SIZE)), Err(CL_INVALID_MEM_OBJECT));
+        assert_eq!(
+            info!(u32, clGetPipeInfo(pipe, CL_PIPE_PACKET_SIZE)),
+            Err(CL_INVALID_MEM_OBJECT)
+        );
     });
 }
 
-fn partition(device: cl_device_id, properties: &[cl_device_partition_property]) -> Made<Vec<cl_device_id>> {
+fn partition(
+    device: cl_device_id,
+    properties: &[cl_device_partition_property],
+) -> Made<Vec<cl_device_id>> {
     let (mut parts, mut count) = (vec![null_mut(); 4096], 0);
-    let status = cl!(clCreateSubDevices(device, properties.as_ptr(), 4096, parts.as_mut_ptr(), &mut count));
+    let status =
+        cl!(clCreateSubDevices(device, properties.as_ptr(), 4096, parts.as_mut_ptr(), &mut count));
     if status == CL_SUCCESS { Ok(parts[..count as usize].to_vec()) } else { Err(status) }
 }
 
@@ -151,7 +170,10 @@ fn the_cpu_is_cut_into_sub_devices_that_share_buffers() {
         let part = partition(device, &counts).unwrap()[0];
         assert_eq!(info!(u32, clGetDeviceInfo(part, CL_DEVICE_MAX_COMPUTE_UNITS)), Ok(1));
         assert_eq!(info!(cl_device_id, clGetDeviceInfo(part, CL_DEVICE_PARENT_DEVICE)), Ok(device));
-        assert_eq!(info!(Vec<isize>, clGetDeviceInfo(part, CL_DEVICE_PARTITION_TYPE)).unwrap(), counts);
+        assert_eq!(
+            info!(Vec<isize>, clGetDeviceInfo(part, CL_DEVICE_PARTITION_TYPE)).unwrap(),
+            counts
+        );
         assert_eq!(cl!(clReleaseDevice(part)), CL_SUCCESS);
         assert_eq!(cl!(clRetainDevice(part)), CL_INVALID_DEVICE);
         assert_eq!(cl!(clReleaseDevice(device)), CL_SUCCESS);
@@ -174,6 +196,9 @@ fn the_cpu_is_cut_into_sub_devices_that_share_buffers() {
 fn a_gpu_cannot_be_partitioned() {
     Child::new().on(DeviceKind::Vulkan, |cl| {
         assert_eq!(cl.device.partition_max_sub_devices().unwrap(), 0);
-        assert_eq!(partition(cl.device.id(), &[CL_DEVICE_PARTITION_EQUALLY, 1, 0]), Err(CL_INVALID_VALUE));
+        assert_eq!(
+            partition(cl.device.id(), &[CL_DEVICE_PARTITION_EQUALLY, 1, 0]),
+            Err(CL_INVALID_VALUE)
+        );
     });
 }

@@ -17,15 +17,23 @@ fn queue(cl: &Session, properties: cl_command_queue_properties) -> Queue {
 fn a_queue_keeps_its_properties() {
     on_each_device(|cl| {
         let (context, device) = (cl.context.get(), cl.device.id());
-        let with = |list: &[u64]| create!(clCreateCommandQueueWithProperties(context, device, list.as_ptr()));
+        let with = |list: &[u64]| {
+            create!(clCreateCommandQueueWithProperties(context, device, list.as_ptr()))
+        };
         let name = CL_QUEUE_PROPERTIES.into();
         let list = [name, OUT_OF_ORDER | CL_QUEUE_PROFILING_ENABLE, 0];
         let made = with(&list).unwrap();
-        assert_eq!(info!(Vec<u64>, clGetCommandQueueInfo(made, CL_QUEUE_PROPERTIES_ARRAY)).unwrap(), list);
+        assert_eq!(
+            info!(Vec<u64>, clGetCommandQueueInfo(made, CL_QUEUE_PROPERTIES_ARRAY)).unwrap(),
+            list
+        );
         assert_eq!(info!(u64, clGetCommandQueueInfo(made, CL_QUEUE_PROPERTIES)), Ok(list[1]));
         assert_eq!(with(&[name, 1 << 20, 0]), Err(CL_INVALID_VALUE));
         assert_eq!(with(&[name, 0, name, 0, 0]), Err(CL_INVALID_VALUE));
-        assert_eq!(with(&[name, OUT_OF_ORDER | CL_QUEUE_ON_DEVICE, 0]), Err(CL_INVALID_QUEUE_PROPERTIES));
+        assert_eq!(
+            with(&[name, OUT_OF_ORDER | CL_QUEUE_ON_DEVICE, 0]),
+            Err(CL_INVALID_QUEUE_PROPERTIES)
+        );
     });
 }
 
@@ -73,7 +81,8 @@ fn an_out_of_order_queue_passes_markers_and_stops_at_barriers() {
 #[test]
 fn the_calls_of_opencl_1_1_still_order_commands() {
     on_each_device(|cl| {
-        let (queue, gate, mut marker) = (queue(cl, OUT_OF_ORDER), user_event(cl.context.get()), null_mut());
+        let (queue, gate, mut marker) =
+            (queue(cl, OUT_OF_ORDER), user_event(cl.context.get()), null_mut());
         assert_eq!(cl!(clEnqueueWaitForEvents(queue.0, 1, [gate].as_mut_ptr())), CL_SUCCESS);
         assert_eq!(cl!(clEnqueueBarrier(queue.0)), CL_SUCCESS);
         assert_eq!(cl!(clEnqueueMarker(queue.0, null_mut())), CL_INVALID_VALUE);
@@ -89,8 +98,14 @@ fn the_calls_of_opencl_1_1_still_order_commands() {
 fn bad_wait_lists_are_refused() {
     on_each_device(|cl| {
         let (queue, event) = (queue(cl, IN_ORDER), user_event(cl.context.get()));
-        assert_eq!(cl!(clEnqueueMarkerWithWaitList(queue.0, 1, null(), null_mut())), CL_INVALID_EVENT_WAIT_LIST);
-        assert_eq!(cl!(clEnqueueMarkerWithWaitList(queue.0, 0, &event, null_mut())), CL_INVALID_EVENT_WAIT_LIST);
+        assert_eq!(
+            cl!(clEnqueueMarkerWithWaitList(queue.0, 1, null(), null_mut())),
+            CL_INVALID_EVENT_WAIT_LIST
+        );
+        assert_eq!(
+            cl!(clEnqueueMarkerWithWaitList(queue.0, 0, &event, null_mut())),
+            CL_INVALID_EVENT_WAIT_LIST
+        );
         assert_eq!(cl!(clReleaseEvent(event)), CL_SUCCESS);
         for bad in [event, null_mut(), queue.0] {
             assert_eq!(queue.marker(&[bad]), Err(CL_INVALID_EVENT_WAIT_LIST));
@@ -103,7 +118,8 @@ fn bad_wait_lists_are_refused() {
 fn failure_reaches_dependants_and_leaves_the_queue_usable() {
     on_each_device(|cl| {
         let (context, first, second) = (cl.context.get(), queue(cl, IN_ORDER), queue(cl, IN_ORDER));
-        let (memory, gate) = (buffer_from(context, CL_MEM_COPY_HOST_PTR, &mut [7]), user_event(context));
+        let (memory, gate) =
+            (buffer_from(context, CL_MEM_COPY_HOST_PTR, &mut [7]), user_event(context));
         let direct = first.fill(memory, &[1], 0..1, &[gate]).unwrap();
         let behind = first.fill(memory, &[2], 0..1, &[]).unwrap();
         let across = second.fill(memory, &[3], 0..1, &[direct]).unwrap();
@@ -144,12 +160,20 @@ fn callbacks_come_in_order_with_no_wait() {
     on_each_device(|cl| {
         let (context, queue) = (cl.context.get(), queue(cl, IN_ORDER));
         let memory = buffer(context, 0, 1 << 20);
-        for (ending, expected) in [(CL_COMPLETE, [CL_SUBMITTED, CL_RUNNING, CL_COMPLETE]), (-1, [IN_WAIT_LIST; 3])] {
+        for (ending, expected) in
+            [(CL_COMPLETE, [CL_SUBMITTED, CL_RUNNING, CL_COMPLETE]), (-1, [IN_WAIT_LIST; 3])]
+        {
             let gate = user_event(context);
             let event = queue.fill(memory, &[1], 0..1 << 20, &[gate]).unwrap();
-            assert_eq!(cl!(clSetEventCallback(event, CL_QUEUED, Some(note), null_mut())), CL_INVALID_VALUE);
+            assert_eq!(
+                cl!(clSetEventCallback(event, CL_QUEUED, Some(note), null_mut())),
+                CL_INVALID_VALUE
+            );
             for stage in [CL_COMPLETE, CL_RUNNING, CL_SUBMITTED] {
-                assert_eq!(cl!(clSetEventCallback(event, stage, Some(note), null_mut())), CL_SUCCESS);
+                assert_eq!(
+                    cl!(clSetEventCallback(event, stage, Some(note), null_mut())),
+                    CL_SUCCESS
+                );
             }
             assert_eq!(cl!(clReleaseEvent(event)), CL_SUCCESS);
             set_status(gate, ending);
@@ -157,7 +181,10 @@ fn callbacks_come_in_order_with_no_wait() {
             CALLS.lock().unwrap().clear();
         }
         let submitted = queue.fill(memory, &[1], 0..1 << 20, &[]).unwrap();
-        assert_eq!(cl!(clSetEventCallback(submitted, CL_COMPLETE, Some(note), null_mut())), CL_SUCCESS);
+        assert_eq!(
+            cl!(clSetEventCallback(submitted, CL_COMPLETE, Some(note), null_mut())),
+            CL_SUCCESS
+        );
         eventually(|| *CALLS.lock().unwrap() == [CL_COMPLETE]);
     });
 }
@@ -166,14 +193,18 @@ fn callbacks_come_in_order_with_no_wait() {
 fn a_callback_may_enqueue_and_wait() {
     static DONE: AtomicBool = AtomicBool::new(false);
     extern "C" fn read_back(event: cl_event, _: cl_int, memory: cl_mem) {
-        let queue = Queue(info!(cl_command_queue, clGetEventInfo(event, CL_EVENT_COMMAND_QUEUE)).unwrap());
+        let queue =
+            Queue(info!(cl_command_queue, clGetEventInfo(event, CL_EVENT_COMMAND_QUEUE)).unwrap());
         DONE.store(queue.contents(memory) == [8], Ordering::SeqCst);
     }
     on_each_device(|cl| {
         let (context, queue) = (cl.context.get(), queue(cl, IN_ORDER));
         let (memory, gate) = (buffer(context, 0, 1), user_event(context));
         let event = queue.fill(memory, &[8], 0..1, &[gate]).unwrap();
-        assert_eq!(cl!(clSetEventCallback(event, CL_COMPLETE, Some(read_back), memory)), CL_SUCCESS);
+        assert_eq!(
+            cl!(clSetEventCallback(event, CL_COMPLETE, Some(read_back), memory)),
+            CL_SUCCESS
+        );
         set_status(gate, CL_COMPLETE);
         eventually(|| DONE.load(Ordering::SeqCst));
     });
@@ -203,20 +234,28 @@ fn profiles_rise_on_the_clock_of_the_timers() {
         let time = |event, stage| info!(u64, clGetEventProfilingInfo(event, stage));
         let (memory, gate) = (buffer(context, 0, 1 << 20), user_event(context));
         let (mut before, mut host, mut after) = (0, 0, 0);
-        assert_eq!(cl!(clGetDeviceAndHostTimer(cl.device.id(), &mut before, &mut host)), CL_SUCCESS);
+        assert_eq!(
+            cl!(clGetDeviceAndHostTimer(cl.device.id(), &mut before, &mut host)),
+            CL_SUCCESS
+        );
         let events = [
             profiled.fill(memory, &[1], 0..1 << 20, &[gate]),
             profiled.migrate(memory, CL_MIGRATE_MEM_OBJECT_HOST, &[]),
             profiled.marker(&[]),
         ]
         .map(Result::unwrap);
-        assert_eq!(time(events[0], CL_PROFILING_COMMAND_QUEUED), Err(CL_PROFILING_INFO_NOT_AVAILABLE));
+        assert_eq!(
+            time(events[0], CL_PROFILING_COMMAND_QUEUED),
+            Err(CL_PROFILING_INFO_NOT_AVAILABLE)
+        );
         set_status(gate, CL_COMPLETE);
         profiled.finish();
         assert_eq!(cl!(clGetHostTimer(cl.device.id(), &mut after)), CL_SUCCESS);
 
         let stages = CL_PROFILING_COMMAND_QUEUED..=CL_PROFILING_COMMAND_COMPLETE;
-        let profiles = events.map(|event| stages.clone().map(|stage| time(event, stage).unwrap()).collect::<Vec<_>>());
+        let profiles = events.map(|event| {
+            stages.clone().map(|stage| time(event, stage).unwrap()).collect::<Vec<_>>()
+        });
         for times in &profiles {
             assert!(times.is_sorted() && before <= times[0] && times[1] <= after, "{times:?}");
         }
@@ -249,9 +288,13 @@ fn a_native_kernel_gets_a_copy_of_its_arguments_with_addresses() {
         let (context, queue) = (cl.context.get(), queue(cl, IN_ORDER));
         let (memory, gate) = (buffer(context, 0, 1), user_event(context));
         let mut arguments = Arguments { value: 4, memory };
-        let (block, mut place) = ((&raw mut arguments).cast(), (&raw const arguments.memory).cast());
+        let (block, mut place) =
+            ((&raw mut arguments).cast(), (&raw const arguments.memory).cast());
         let size = size_of::<Arguments>();
-        let outcome = enqueue!(clEnqueueNativeKernel(queue.0, Some(store), block, size, 1, &memory, &mut place), &[gate]);
+        let outcome = enqueue!(
+            clEnqueueNativeKernel(queue.0, Some(store), block, size, 1, &memory, &mut place),
+            &[gate]
+        );
         if cl.kind == DeviceKind::Vulkan {
             return assert_eq!(outcome, Err(CL_INVALID_OPERATION));
         }
@@ -271,13 +314,17 @@ fn many_threads_share_queues_and_events() {
         let work = move |own: usize| {
             let (context, shared) = (context as cl_context, shared as cl_mem);
             for round in 0..40 {
-                let [first, second] = [0, 1].map(|step| Queue(queues[(own + round + step) % 2] as _));
+                let [first, second] =
+                    [0, 1].map(|step| Queue(queues[(own + round + step) % 2] as _));
                 let (gate, mut result) = (user_event(context), [0]);
                 let filled = first.fill(shared, &[round as u8], own..own + 1, &[gate]).unwrap();
                 let read = second.read(shared, own, &mut result, &[filled]).unwrap();
                 set_status(gate, CL_COMPLETE);
                 assert_eq!((wait(&[read]), result), (CL_SUCCESS, [round as u8]));
-                assert_eq!([gate, filled, read].map(|event| cl!(clReleaseEvent(event))), [CL_SUCCESS; 3]);
+                assert_eq!(
+                    [gate, filled, read].map(|event| cl!(clReleaseEvent(event))),
+                    [CL_SUCCESS; 3]
+                );
             }
         };
         std::thread::scope(|scope| (0..16).for_each(|own| drop(scope.spawn(move || work(own)))));
@@ -294,7 +341,10 @@ fn commands_without_a_wait_hold_bounded_memory() {
         let (queue, memory) = (queue(cl, IN_ORDER), buffer(cl.context.get(), 0, 4));
         let before = resident_pages();
         for _ in 0..300_000 {
-            assert_eq!(cl!(clReleaseEvent(queue.fill(memory, &[1], 0..4, &[]).unwrap())), CL_SUCCESS);
+            assert_eq!(
+                cl!(clReleaseEvent(queue.fill(memory, &[1], 0..4, &[]).unwrap())),
+                CL_SUCCESS
+            );
         }
         assert!(resident_pages() < before + 4096);
     });

@@ -420,3 +420,28 @@ fn bad_images_are_refused() {
         assert_eq!(read, CL_INVALID_VALUE);
     });
 }
+
+/// The specification gives the padded orders a border of (0, 0, 0, 0). The CTS expects alpha 1.
+#[test]
+fn padded_orders_have_a_transparent_border() {
+    const SOURCE: &str = "
+        constant sampler_t border = CLK_ADDRESS_CLAMP | CLK_FILTER_NEAREST;
+        kernel void test(read_only image2d_t image, global float *alpha) {
+            *alpha = read_imagef(image, border, (int2)(-1, 0)).w;
+        }";
+    on_each_device(|cl| {
+        let kernel = cl.kernel(SOURCE, "test");
+        for (plain, padded, ty) in [
+            (CL_R, CL_Rx, CL_FLOAT),
+            (CL_RG, CL_RGx, CL_FLOAT),
+            (CL_RGB, CL_RGBx, CL_UNORM_SHORT_565),
+        ] {
+            for (order, expected) in [(plain, 1.0), (padded, 0.0)] {
+                let image = image(cl, &format(order, ty), CL_MEM_OBJECT_IMAGE2D, [1; 3], &[0u8; 8]);
+                let alpha = cl.buffer(&[-1f32]);
+                cl.launch(&kernel, &[&handle(image), &alpha], &[1], &[]);
+                assert_eq!(cl.read(&alpha), [expected], "{order:x}");
+            }
+        }
+    });
+}

@@ -171,7 +171,9 @@ fn measure<T: Real>(
             let exact = reference(x, y, n);
             let error = error_in_ulp::<T>(found, exact);
             (error > bound && ![x, y, exact].iter().any(is_denormal)).then(|| {
-                format!("{expression} at x={x:e} y={y:e} n={n}: {found:e} for {exact:e}, {error} ULP")
+                format!(
+                    "{expression} at x={x:e} y={y:e} n={n}: {found:e} for {exact:e}, {error} ULP"
+                )
             })
         }));
     }

@@ -18,7 +18,8 @@ fn from_source(cl: &Session, source: &str) -> cl_program {
 fn from_binary(cl: &Session, binary: &[u8]) -> Result<cl_program, cl_int> {
     let (context, device, mut status) = (cl.context.get(), cl.device.id(), 1);
     let (length, bytes) = (binary.len(), binary.as_ptr());
-    let made = create!(clCreateProgramWithBinary(context, 1, &device, &length, &bytes, &mut status));
+    let made =
+        create!(clCreateProgramWithBinary(context, 1, &device, &length, &bytes, &mut status));
     assert_eq!(status, made.err().unwrap_or(CL_SUCCESS));
     made
 }
@@ -80,7 +81,8 @@ fn queries_follow_each_build() {
     on_each_device(|cl| {
         let (program, device) = (from_source(cl, STORE), cl.device.id());
         let state = || {
-            let status = info!(i32, clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_STATUS));
+            let status =
+                info!(i32, clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_STATUS));
             let options =
                 info!(String, clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_OPTIONS));
             let names = info!(String, clGetProgramInfo(program, CL_PROGRAM_KERNEL_NAMES));
@@ -215,7 +217,8 @@ fn a_sub_device_runs_what_was_built_for_its_parent() {
     in_child(|| {
         let mut devices = [DeviceKind::Cpu.device().id(), null_mut()];
         let counts = [CL_DEVICE_PARTITION_BY_COUNTS, 1, 0, 0];
-        let made = cl!(clCreateSubDevices(devices[0], counts.as_ptr(), 1, &mut devices[1], null_mut()));
+        let made =
+            cl!(clCreateSubDevices(devices[0], counts.as_ptr(), 1, &mut devices[1], null_mut()));
         assert_eq!(made, CL_SUCCESS);
         let context = Context::from_devices(&devices, &[], None, null_mut()).unwrap();
         // SAFETY: the device is one of the context's.

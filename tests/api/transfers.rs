@@ -11,10 +11,30 @@ fn counting(cl: &Session, size: u8) -> cl_mem {
     buffer_from(cl.context.get(), CL_MEM_COPY_HOST_PTR, &mut (0..size).collect::<Vec<_>>())
 }
 
-fn copy_rectangle(queue: Queue, buffers: [cl_mem; 2], from: Side, to: Side, extent: [usize; 3]) -> Made {
+fn copy_rectangle(
+    queue: Queue,
+    buffers: [cl_mem; 2],
+    from: Side,
+    to: Side,
+    extent: [usize; 3],
+) -> Made {
     let [source, destination] = buffers;
     let (a, b, extent) = (from.0.as_ptr(), to.0.as_ptr(), extent.as_ptr());
-    enqueue!(clEnqueueCopyBufferRect(queue.0, source, destination, a, b, extent, from.1, from.2, to.1, to.2), &[])
+    enqueue!(
+        clEnqueueCopyBufferRect(
+            queue.0,
+            source,
+            destination,
+            a,
+            b,
+            extent,
+            from.1,
+            from.2,
+            to.1,
+            to.2
+        ),
+        &[]
+    )
 }
 
 #[test]
@@ -26,7 +46,10 @@ fn ranges_are_checked_without_overflow() {
             assert_eq!(queue.write(memory, offset, &data, &[]), Err(CL_INVALID_VALUE));
             assert_eq!(queue.copy(memory, 0..4, memory, offset, &[]), Err(CL_INVALID_VALUE));
         }
-        assert_eq!(enqueue!(clEnqueueReadBuffer(queue.0, memory, 0, 0, 4, null_mut()), &[]), Err(CL_INVALID_VALUE));
+        assert_eq!(
+            enqueue!(clEnqueueReadBuffer(queue.0, memory, 0, 0, 4, null_mut()), &[]),
+            Err(CL_INVALID_VALUE)
+        );
         assert_eq!(wait(&[queue.read(memory, 16, &mut [], &[]).unwrap()]), CL_SUCCESS);
 
         let (buffers, tight, huge) = ([memory, counting(cl, 16)], ([0; 3], 0, 0), usize::MAX);
@@ -39,7 +62,11 @@ fn ranges_are_checked_without_overflow() {
             (([0; 3], 1 << 63, 0), [1, 3, 1]),
             (([1, 0, 0], 0, 0), [4, 2, 2]),
         ] {
-            assert_eq!(copy_rectangle(queue, buffers, from, tight, extent), Err(CL_INVALID_VALUE), "{from:?}");
+            assert_eq!(
+                copy_rectangle(queue, buffers, from, tight, extent),
+                Err(CL_INVALID_VALUE),
+                "{from:?}"
+            );
         }
     });
 }
@@ -49,7 +76,8 @@ fn a_fill_repeats_each_size_of_pattern() {
     on_each_device(|cl| {
         let queue = Queue(cl.queue.get());
         for length in (0..8).map(|power| 1 << power) {
-            let memory = buffer_from(cl.context.get(), CL_MEM_COPY_HOST_PTR, &mut vec![0; 5 * length]);
+            let memory =
+                buffer_from(cl.context.get(), CL_MEM_COPY_HOST_PTR, &mut vec![0; 5 * length]);
             let (pattern, zeros): (Vec<u8>, _) = ((1..=length as u8).collect(), vec![0; length]);
             queue.fill(memory, &pattern, length..4 * length, &[]).unwrap();
             assert_eq!(queue.contents(memory), [zeros.clone(), pattern.repeat(3), zeros].concat());
@@ -66,12 +94,21 @@ fn rectangles_move_between_different_pitches() {
     on_each_device(|cl| {
         let (queue, memory, mut host) = (Queue(cl.queue.get()), counting(cl, 32), [0u8; 12]);
         let (origin, host_origin, extent) = ([1, 1, 0], [1, 0, 0], [2usize; 3]);
-        let (a, b, extent, data) = (origin.as_ptr(), host_origin.as_ptr(), extent.as_ptr(), host.as_mut_ptr().cast());
-        enqueue!(clEnqueueReadBufferRect(queue.0, memory, CL_TRUE, a, b, extent, 4, 16, 3, 0, data), &[]).unwrap();
+        let (a, b, extent, data) =
+            (origin.as_ptr(), host_origin.as_ptr(), extent.as_ptr(), host.as_mut_ptr().cast());
+        enqueue!(
+            clEnqueueReadBufferRect(queue.0, memory, CL_TRUE, a, b, extent, 4, 16, 3, 0, data),
+            &[]
+        )
+        .unwrap();
         assert_eq!(host, [0, 5, 6, 0, 9, 10, 0, 21, 22, 0, 25, 26]);
 
         let other = counting(cl, 12);
-        enqueue!(clEnqueueWriteBufferRect(queue.0, other, CL_TRUE, a, b, extent, 0, 0, 3, 0, data), &[]).unwrap();
+        enqueue!(
+            clEnqueueWriteBufferRect(queue.0, other, CL_TRUE, a, b, extent, 0, 0, 3, 0, data),
+            &[]
+        )
+        .unwrap();
         assert_eq!(queue.contents(other), [0, 1, 2, 5, 6, 9, 10, 21, 22, 25, 26, 11]);
     });
 }
@@ -80,7 +117,8 @@ fn rectangles_move_between_different_pitches() {
 fn a_copy_may_interleave_with_itself_but_not_overlap() {
     on_each_device(|cl| {
         let (queue, memory) = (Queue(cl.queue.get()), counting(cl, 8));
-        let columns = |x| copy_rectangle(queue, [memory; 2], ([0; 3], 4, 0), ([x, 0, 0], 4, 0), [2, 2, 1]);
+        let columns =
+            |x| copy_rectangle(queue, [memory; 2], ([0; 3], 4, 0), ([x, 0, 0], 4, 0), [2, 2, 1]);
         assert_eq!(columns(1), Err(CL_MEM_COPY_OVERLAP));
         columns(2).unwrap();
         assert_eq!(queue.contents(memory), [0, 1, 0, 1, 4, 5, 4, 5]);
@@ -97,16 +135,21 @@ fn a_copy_may_interleave_with_itself_but_not_overlap() {
 fn host_access_flags_limit_transfers_and_maps() {
     on_each_device(|cl| {
         let queue = Queue(cl.queue.get());
-        for (flags, reads, writes) in
-            [(CL_MEM_HOST_READ_ONLY, true, false), (CL_MEM_HOST_WRITE_ONLY, false, true), (CL_MEM_HOST_NO_ACCESS, false, false)]
-        {
+        for (flags, reads, writes) in [
+            (CL_MEM_HOST_READ_ONLY, true, false),
+            (CL_MEM_HOST_WRITE_ONLY, false, true),
+            (CL_MEM_HOST_NO_ACCESS, false, false),
+        ] {
             let (memory, mut data) = (buffer(cl.context.get(), flags, 4), [0; 4]);
             let refusal = |allowed: bool| (!allowed).then_some(CL_INVALID_OPERATION);
             assert_eq!(queue.fill(memory, &[1], 0..4, &[]).err(), None);
             assert_eq!(queue.read(memory, 0, &mut data, &[]).err(), refusal(reads));
             assert_eq!(queue.write(memory, 0, &data, &[]).err(), refusal(writes));
             assert_eq!(queue.map(memory, CL_MAP_READ, 0..4, &[]).err(), refusal(reads));
-            assert_eq!(queue.map(memory, CL_MAP_WRITE_INVALIDATE_REGION, 0..4, &[]).err(), refusal(writes));
+            assert_eq!(
+                queue.map(memory, CL_MAP_WRITE_INVALIDATE_REGION, 0..4, &[]).err(),
+                refusal(writes)
+            );
             queue.finish();
         }
     });
@@ -166,7 +209,8 @@ fn a_blocking_write_frees_its_source_and_ends_earlier_commands() {
         let write = |offset, value: u8| {
             let mut source = [value];
             let host = source.as_ptr().cast();
-            let event = enqueue!(clEnqueueWriteBuffer(queue.0, memory, CL_TRUE, offset, 1, host), &[]);
+            let event =
+                enqueue!(clEnqueueWriteBuffer(queue.0, memory, CL_TRUE, offset, 1, host), &[]);
             std::hint::black_box(&mut source).fill(0);
             assert_eq!(event.map(status), Ok(CL_COMPLETE));
         };

@@ -18,9 +18,11 @@ fn record_two_racing_writes() -> Result<(), Box<dyn std::error::Error>> {
         let instance = entry.create_instance(&Default::default(), None)?;
         let queues = [vk::DeviceQueueCreateInfo::default().queue_priorities(&[1.0])];
         let wish = vk::DeviceCreateInfo::default().queue_create_infos(&queues);
-        let device = instance.create_device(instance.enumerate_physical_devices()?[0], &wish, None)?;
+        let device =
+            instance.create_device(instance.enumerate_physical_devices()?[0], &wish, None)?;
 
-        let wish = vk::BufferCreateInfo::default().size(64).usage(vk::BufferUsageFlags::TRANSFER_DST);
+        let wish =
+            vk::BufferCreateInfo::default().size(64).usage(vk::BufferUsageFlags::TRANSFER_DST);
         let buffer = device.create_buffer(&wish, None)?;
         let needs = device.get_buffer_memory_requirements(buffer);
         let wish = vk::MemoryAllocateInfo::default()
@@ -29,7 +31,8 @@ fn record_two_racing_writes() -> Result<(), Box<dyn std::error::Error>> {
         device.bind_buffer_memory(buffer, device.allocate_memory(&wish, None)?, 0)?;
 
         let pool = device.create_command_pool(&Default::default(), None)?;
-        let wish = vk::CommandBufferAllocateInfo::default().command_pool(pool).command_buffer_count(1);
+        let wish =
+            vk::CommandBufferAllocateInfo::default().command_pool(pool).command_buffer_count(1);
         let commands = device.allocate_command_buffers(&wish)?[0];
         device.begin_command_buffer(commands, &Default::default())?;
         device.cmd_fill_buffer(commands, buffer, 0, 64, 1);

@@ -103,6 +103,7 @@ impl Device {
             exact_float_division: false,
             exact_double_division: full,
             half_conversion: full,
+            half_arithmetic: full,
             accurate_exp2: full,
             float_denormals: false,
             ..Isa::Avx2.arithmetic()

@@ -32,6 +32,7 @@ impl Isa {
             exact_float_division: true,
             exact_double_division: true,
             half_conversion: modern,
+            half_arithmetic: modern,
             accurate_exp2: false,
             float_denormals: true,
         }

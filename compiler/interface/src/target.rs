@@ -89,6 +89,8 @@ pub struct Arithmetic {
     /// Conversions between half and float round to nearest even and keep denormals, and so does
     /// arithmetic on halves.
     pub half_conversion: bool,
+    /// Sums and products of halves round to nearest even. They may flush denormals.
+    pub half_arithmetic: bool,
     /// `NativeExp2` is within 2 ULP. Vulkan promises 3 and more, which is too little for `exp`.
     pub accurate_exp2: bool,
     /// Float denormals are kept. If not, they may or may not be flushed.

@@ -136,6 +136,7 @@ fn needs_float(instruction: Value, operation: &str, target: &Target) -> bool {
             "divide" | "sqrt" if !target.arithmetic.exact_float_division => true,
             "fmuladd" if target.kind == TargetKind::Cpu => true,
             "floor" | "ceil" | "trunc" | "rint" if !target.arithmetic.rounding => true,
+            "binary" | "fmuladd" => !target.arithmetic.half_arithmetic,
             _ => !target.arithmetic.half_conversion,
         }
 }

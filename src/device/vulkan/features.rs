@@ -117,6 +117,7 @@ impl Features {
             rounding: true,
             exact_float_division: false,
             exact_double_division: self.quirks.contains(Quirks::EXACT_DOUBLE_DIVISION),
+            half_arithmetic: variant.round_to_even[0],
             half_conversion: variant.round_to_even[0] && variant.preserve_denormals[0],
             accurate_exp2: self.quirks.contains(Quirks::ACCURATE_EXP2),
             float_denormals: variant.preserve_denormals[1],

@@ -5,7 +5,7 @@ mod link;
 use scoria_cpu::Vectorized;
 use scoria_interface::{CpuCode, CpuVariant, Failure, FailureKind, Isa};
 
-use crate::llvm::{Context, FileType, Module, TargetMachine};
+use crate::llvm::{Builder, Context, FileType, Module, TargetMachine};
 
 /// The scalar code was optimised before it was vectorised, so this only tidies up: variables become
 /// registers, masks that are known fold away, and what a loop does not change leaves it.
@@ -53,13 +53,29 @@ fn compile(
         Isa::Avx512 => TargetMachine::x86("x86-64-v4", "-prefer-256-bit"),
     };
     let (machine, context) = (machine.map_err(bug)?, Context::new());
-    let module = Module::parse_text(&context, text).map_err(bug)?;
+    let module = Module::parse_text(&context, &format!("{text}declare void @llvm.fake.use(...)"))
+        .map_err(bug)?;
     machine.claim(&module);
     if cfg!(debug_assertions) {
         module.verify().map_err(bug)?;
     }
     module.run_passes(PASSES, Some(&machine)).map_err(bug)?;
+    if isa == Isa::Avx512 {
+        keep_truncations_out_of_masked_stores(&module).map_err(bug)?;
+    }
     finish(&machine, &module).map_err(bug)
+}
+
+/// LLVM 22 folds a truncation into its masked store, and then stores the value at its full width if
+/// the mask is a single constant lane. A second use of the value prevents the fold.
+fn keep_truncations_out_of_masked_stores(module: &Module) -> Result<(), String> {
+    let fake_use = module.function("llvm.fake.use").ok_or("llvm.fake.use is not declared")?;
+    let masked =
+        module.functions().filter(|function| function.name().starts_with("llvm.masked.store"));
+    for store in masked.flat_map(|function| function.users()) {
+        Builder::before(store).call(fake_use, &[store.operand(0)]);
+    }
+    Ok(())
 }
 
 fn bug(why: impl std::fmt::Display) -> Failure {

@@ -34,6 +34,9 @@ pub struct VulkanVariant {
     pub cuts_loops: bool,
     /// The driver folds float arithmetic with a constant zero as if no operand were special.
     pub folds_zeros: bool,
+    /// The driver may run a global load that no work-item reaches, if it sees that all have the
+    /// same address.
+    pub speculates_loads: bool,
     /// `maxPushConstantsSize`.
     pub push_constant_bytes: u32,
 }

@@ -210,6 +210,7 @@ fn choose_variant(gpu: &Gpu, allowed: Optional, quirks: Quirks) -> VulkanVariant
             ],
             floats.rounding_mode_independence,
         ),
+        speculates_loads: quirks.contains(Quirks::SPECULATES_LOADS),
         folds_zeros: quirks.contains(Quirks::FOLDS_ZEROS),
         cuts_loops: quirks.contains(Quirks::CUTS_LOOPS),
         push_constant_bytes: if allowed.contains(Optional::PUSH_CONSTANTS) {

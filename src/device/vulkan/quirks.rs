@@ -26,6 +26,8 @@ bitflags::bitflags! {
         /// Sub-groups have one size, ballots and shuffles, and take work-items in the order of their
         /// local index. Vulkan promises no order.
         const PACKS_SUB_GROUPS = 1 << 7;
+        /// A load from one address for all work-items may run even if none of them reaches it.
+        const SPECULATES_LOADS = 1 << 8;
     }
 }
 
@@ -55,6 +57,8 @@ impl Quirks {
             (lavapipe && !mesa_from(26, 2), Self::CUTS_LOOPS),
             // Seen in version 22.3, and not in 26.2.
             (lavapipe && !mesa_from(26, 2), Self::FOLDS_ZEROS),
+            // Version 26.2 crashes the process if the address is bad. 22.3 does not.
+            (lavapipe && mesa_from(23, 0), Self::SPECULATES_LOADS),
         ];
         table.into_iter().filter_map(|(applies, quirks)| applies.then_some(quirks)).collect()
     }

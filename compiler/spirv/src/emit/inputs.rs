@@ -76,13 +76,17 @@ impl Inputs {
 
     fn built_in(&mut self, out: &mut Writer, built_in: BuiltIn, dimension: u8) -> Word {
         let triple = out.vector(Type::I32, 3);
+        let vector = self.load_built_in(out, built_in, triple);
+        out.extract(Type::I32, vector, dimension.into())
+    }
+
+    fn load_built_in(&mut self, out: &mut Writer, built_in: BuiltIn, ty: Word) -> Word {
         let variable = *self.built_ins.entry(built_in).or_insert_with(|| {
-            let variable = out.variable(StorageClass::Input, triple);
+            let variable = out.variable(StorageClass::Input, ty);
             out.decorate(variable, Decoration::BuiltIn, Some(built_in.into()));
             variable
         });
-        let vector = out.pure(spirv::Op::Load, triple, ids(&[variable]));
-        out.extract(Type::I32, vector, dimension.into())
+        out.pure(spirv::Op::Load, ty, ids(&[variable]))
     }
 }
 
@@ -169,6 +173,16 @@ impl Emitter<'_, '_> {
     pub fn opaque_zero(&mut self) -> Word {
         let id = self.shader.inputs.built_in(self.out, BuiltIn::GlobalInvocationId, 0);
         self.out.op_constant(spirv::Op::ShiftRightLogical, Type::I32, id, 31)
+    }
+
+    /// A zero that the driver takes to differ between work-items, even in groups of one.
+    pub fn varying_zero(&mut self) -> Word {
+        self.out.require(spirv::Capability::GroupNonUniform);
+        let word = self.out.ty(Type::I32);
+        let lane =
+            self.shader.inputs.load_built_in(self.out, BuiltIn::SubgroupLocalInvocationId, word);
+        let zero = self.opaque_zero();
+        self.out.op(spirv::Op::BitwiseAnd, Type::I32, &[lane, zero])
     }
 
     fn input_word(&mut self, offset: u32) -> Word {

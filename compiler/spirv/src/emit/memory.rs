@@ -67,6 +67,11 @@ impl Emitter<'_, '_> {
                 if offset != 0 {
                     address = self.out.op_constant(Op::IAdd, Type::I64, address, offset.into());
                 }
+                if self.shader.variant.speculates_loads {
+                    let zero = self.varying_zero();
+                    let zero = self.out.op(Op::UConvert, Type::I64, &[zero]);
+                    address = self.out.op(Op::IAdd, Type::I64, &[address, zero]);
+                }
                 let qualifiers = self.shader.synchronization.global_qualifiers(access);
                 self.shader.storage.global(self.out, address, piece, qualifiers)
             }

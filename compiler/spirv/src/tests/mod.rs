@@ -32,6 +32,7 @@ fn full() -> VulkanVariant {
         round_to_even: [true; 3],
         cuts_loops: false,
         folds_zeros: true,
+        speculates_loads: false,
         push_constant_bytes: 256,
     }
 }

@@ -90,7 +90,7 @@ impl Tiling {
     }
 }
 
-fn has_barriers(module: &Module) -> bool {
+pub fn has_barriers(module: &Module) -> bool {
     module.functions[module.kernel()].insts().any(|inst| matches!(inst.op, Op::Barrier(_)))
 }
 

@@ -7,12 +7,13 @@ use std::fmt::Write;
 use std::mem::offset_of;
 
 use scoria_interface::Call;
-use scoria_ir::{Op, Type};
+use scoria_ir::Type;
 
 use super::access::{SINK_BYTES, sink};
 use super::writer::{Operand, POINTER, Ty, Writer, list};
 use super::{Context, FINISHED};
 use crate::ENTRY;
+use crate::tiling::has_barriers;
 
 /// Round to nearest, keep denormals, trap nothing.
 const DEFAULT_MXCSR: u64 = 0x1f80;
@@ -31,8 +32,7 @@ struct Driver<'a> {
 
 /// Gives the size of the scratch memory.
 pub fn emit(context: Context, frame_bytes: u32, text: &mut String) -> u64 {
-    let kernel = &context.module.functions[context.module.kernel()];
-    let has_barriers = kernel.insts().any(|inst| matches!(inst.op, Op::Barrier(_)));
+    let has_barriers = has_barriers(context.module);
     let frame_bytes = u64::from(frame_bytes).next_multiple_of(CACHE_LINE);
     let tile_bytes = frame_bytes + context.private_bytes().next_multiple_of(CACHE_LINE);
     let driver =

@@ -18,7 +18,8 @@ pub fn lower(module: &mut Module, variant: &CpuVariant, tiling: &Tiling) {
     passes::run(module, "split_accesses", |function| {
         passes::split_accesses(function, |space, _, _| (space == Space::Private).then_some(4));
     });
-    passes::run(module, "words", words::widen_accesses);
+    passes::run(module, "words", words::widen_private_accesses);
+    passes::run(module, "pack_narrow_accesses", |f| passes::pack_narrow_accesses(f, 1));
     passes::run(module, "simplify", passes::simplify);
     passes::run(module, "offsets", |function| offsets::narrow(function, variant.small_buffers));
     passes::run(module, "simplify", passes::simplify);

@@ -1,38 +1,21 @@
-//! Turns accesses of small elements into accesses of words, which fill a vector's lanes.
+//! Turns private accesses of small elements into accesses of words.
 //!
-//! Private memory is interleaved between lanes word by word, so there it is a must: a byte is
-//! picked out of its word, or merged into it. Elsewhere, only runs that fill whole words change.
+//! Private memory is interleaved between lanes word by word, so a byte is picked out of its word,
+//! or merged into it.
 
 use scoria_ir::{
     BinaryOp, Builder, CastOp, Function, Inst, MemoryAccess, Op, Space, Type, Value, Values,
 };
 
-pub fn widen_accesses(function: &mut Function) {
+pub fn widen_private_accesses(function: &mut Function) {
     function.rewrite(|builder, inst| {
-        let (access, elements) = match inst.op {
-            Op::Load(access) => (access, &inst.results[..]),
-            Op::Store(access) => (access, &inst.args[1..]),
+        let element = builder.ty(match inst.op {
+            Op::Load(_) => inst.results[0],
+            Op::Store(_) => inst.args[1],
             _ => return None,
-        };
-        let element = builder.ty(elements[0]);
-        if element.bytes() >= 4 {
-            return None;
-        }
-        if builder.ty(inst.args[0]) == Type::Ptr(Space::Private) {
-            return Some(within_word(builder, inst, element));
-        }
-        let bytes = element.bytes() as usize * elements.len();
-        if !bytes.is_multiple_of(4) {
-            return None;
-        }
-        if let Op::Load(_) = inst.op {
-            let words = builder.load(access, inst.args[0], Type::I32, bytes / 4);
-            Some(builder.repack(&words, &vec![element; elements.len()]))
-        } else {
-            let words = builder.repack(elements, &vec![Type::I32; bytes / 4]);
-            builder.store(access, inst.args[0], &words);
-            Some(Values::new())
-        }
+        });
+        let is_private = builder.ty(inst.args[0]) == Type::Ptr(Space::Private);
+        (is_private && element.bytes() < 4).then(|| within_word(builder, inst, element))
     });
 }
 

@@ -3,7 +3,6 @@
 mod emulate_narrow_accesses;
 mod expand;
 mod float_atomics;
-mod pack_narrow_accesses;
 pub mod report_cut_loops;
 mod widen;
 
@@ -13,7 +12,7 @@ use scoria_ir::{Module, Op, Space, Type, passes};
 pub fn lower(module: &mut Module, variant: &VulkanVariant) -> Result<(), Failure> {
     passes::run(module, "float_atomics", |function| float_atomics::run(function, variant));
     require_wide_atomics(module, variant)?;
-    passes::run(module, "pack_narrow_accesses", pack_narrow_accesses::run);
+    passes::run(module, "pack_narrow_accesses", |f| passes::pack_narrow_accesses(f, 4));
     passes::run(module, "split_accesses", |function| {
         passes::split_accesses(function, |space, ty, access| {
             if is_word_array(space, variant) {

@@ -228,7 +228,7 @@ fn language(facts: &DeviceInfo, info: &Info) -> Option<Result<()>> {
             info.flag(has("__opencl_c_generic_address_space"))
         }
         CL_DEVICE_MAX_NUM_SUB_GROUPS => {
-            let size = facts.target.sub_group_size.filter(|_| has("__opencl_c_subgroups"));
+            let size = facts.target.sub_group_size;
             info.value::<cl_uint>(size.map_or(0, |size| facts.largest_group.div_ceil(size)))
         }
         CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE | CL_DEVICE_GLOBAL_VARIABLE_PREFERRED_TOTAL_SIZE => {

@@ -45,13 +45,7 @@ pub fn get_info(
     let Question { input, info } = question;
     let device = chosen_device(&kernel, &device)?;
     let resources = kernel.inner.resources(device)?;
-    let Some(size) = device
-        .info()
-        .target
-        .sub_group_size
-        .filter(|_| device.info().target.has("__opencl_c_subgroups"))
-        .map(|size| size as usize)
-    else {
+    let Some(size) = device.info().target.sub_group_size.map(|size| size as usize) else {
         bail!(InvalidOperation, "{} has no sub-groups", device.info().name);
     };
     let largest = resources.largest_group as usize;

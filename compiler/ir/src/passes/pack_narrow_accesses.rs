@@ -1,8 +1,9 @@
-//! Moves aligned runs of 8- and 16-bit numbers as words, so that a `char16` is one vector access.
+//! Moves runs of 8- and 16-bit numbers as words, so that a `char16` is one vector access.
 
-use scoria_ir::{Function, Op, Type, Values};
+use crate::{Function, Op, Type, Values};
 
-pub fn run(function: &mut Function) {
+/// Accesses aligned to less than `least_alignment` stay as they are.
+pub fn pack_narrow_accesses(function: &mut Function, least_alignment: u32) {
     function.rewrite(|builder, inst| {
         let (access, elements) = match inst.op {
             Op::Load(access) => (access, &inst.results[..]),
@@ -11,7 +12,7 @@ pub fn run(function: &mut Function) {
         };
         let size = builder.ty(elements[0]).bytes() as usize;
         let bytes = size * elements.len();
-        if size >= 4 || access.alignment < 4 || !bytes.is_multiple_of(4) {
+        if size >= 4 || access.alignment < least_alignment || !bytes.is_multiple_of(4) {
             return None;
         }
         if let Op::Load(_) = inst.op {

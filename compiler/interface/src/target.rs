@@ -14,7 +14,7 @@ pub struct Target {
 
 /// The extensions and features that need nothing of a device, as the compiler and its library
 /// supply them.
-const COMMON_EXTENSIONS: [&str; 17] = [
+const COMMON_EXTENSIONS: [&str; 18] = [
     "__opencl_c_3d_image_writes",
     "__opencl_c_atomic_order_acq_rel",
     "__opencl_c_atomic_order_seq_cst",
@@ -25,6 +25,7 @@ const COMMON_EXTENSIONS: [&str; 17] = [
     "__opencl_c_program_scope_global_variables",
     "__opencl_c_read_write_images",
     "__opencl_c_work_group_collective_functions",
+    "cl_ext_float_atomics",
     "cl_khr_3d_image_writes",
     "cl_khr_byte_addressable_store",
     "cl_khr_global_int32_base_atomics",
@@ -57,9 +58,30 @@ impl Target {
     ) -> Self {
         let with_sub_groups = sub_group_size.iter().flat_map(|_| SUB_GROUP_EXTENSIONS).copied();
         let names = optional.into_iter().chain(COMMON_EXTENSIONS).chain(with_sub_groups);
-        let mut extensions: Vec<_> = names.map(String::from).collect();
-        extensions.sort();
-        Self { kind, extensions, arithmetic, sub_group_size }
+        let extensions = names.map(String::from).collect();
+        let mut target = Self { kind, extensions, arithmetic, sub_group_size };
+        target.extensions.extend(target.float_atomic_features());
+        target.extensions.sort();
+        target
+    }
+
+    /// The features of `cl_ext_float_atomics`: all that it has for each type that the device has.
+    fn float_atomic_features(&self) -> Vec<String> {
+        let has_doubles = self.has("cl_khr_fp64") && self.has("cl_khr_int64_extended_atomics");
+        let kinds: [(bool, u32, &[&str]); 3] = [
+            (self.has("cl_khr_fp16"), 16, &["add", "min_max", "load_store"]),
+            (true, 32, &["add", "min_max"]),
+            (has_doubles, 64, &["add", "min_max"]),
+        ];
+        let mut features = Vec::new();
+        for (_, bits, operations) in kinds.into_iter().filter(|&(present, ..)| present) {
+            for space in ["global", "local"] {
+                let name =
+                    |operation| format!("__opencl_c_ext_fp{bits}_{space}_atomic_{operation}");
+                features.extend(operations.iter().map(name));
+            }
+        }
+        features
     }
 
     pub fn has(&self, extension: &str) -> bool {

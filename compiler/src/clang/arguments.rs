@@ -41,6 +41,17 @@ const ONLY_WARNINGS: [&str; 3] = [
     "-Wno-error=implicit-int",
 ];
 
+/// The OpenCL C version from which an extension's or feature's macro is defined.
+fn first_version(name: &str) -> u32 {
+    if name.starts_with("__opencl_c_ext_") || name == "cl_ext_float_atomics" {
+        200
+    } else if name.starts_with("__opencl_c_") {
+        300
+    } else {
+        100
+    }
+}
+
 pub fn arguments(options: &Options, target: &Target) -> Vec<String> {
     let mut arguments: Vec<_> = ALWAYS.iter().copied().map(String::from).collect();
     let mut add = |argument: &str| arguments.push(argument.to_owned());
@@ -54,12 +65,8 @@ pub fn arguments(options: &Options, target: &Target) -> Vec<String> {
 
     let enabled: String = target.extensions.iter().map(|name| format!(",+{name}")).collect();
     add(&format!("-cl-ext=-all{enabled}"));
-    // Clang defines only the macros that it knows. Those of features came with OpenCL C 3.0.
-    for name in target
-        .extensions
-        .iter()
-        .filter(|name| options.version >= 300 || !name.starts_with("__opencl_c_"))
-    {
+    // Clang defines only the macros that it knows.
+    for name in target.extensions.iter().filter(|name| options.version >= first_version(name)) {
         add(&format!("-D{name}=1"));
     }
     if target.has("__opencl_c_images") {

@@ -18,6 +18,13 @@ const CONSTANT_BUFFER_BYTES: u64 = 64 << 20;
 const CONSTANT_ARGUMENTS: u32 = 64;
 const PROGRAM_VARIABLE_BYTES: usize = 64 << 20;
 
+// From `cl_ext_float_atomics`, which `opencl-sys` lacks.
+const CL_DEVICE_SINGLE_FP_ATOMIC_CAPABILITIES_EXT: cl_device_info = 0x4231;
+const CL_DEVICE_DOUBLE_FP_ATOMIC_CAPABILITIES_EXT: cl_device_info = 0x4232;
+const CL_DEVICE_HALF_FP_ATOMIC_CAPABILITIES_EXT: cl_device_info = 0x4233;
+/// Loads and stores, sums and extremes, in global and in local memory.
+const ALL_FP_ATOMICS: cl_bitfield = 0b111 | 0b111 << 16;
+
 pub fn get(device: Handle<DeviceObject>, info: Info) -> Result<()> {
     let facts = device.inner.info();
     identity(&device, &info)
@@ -197,6 +204,7 @@ fn language(facts: &DeviceInfo, info: &Info) -> Option<Result<()>> {
             | bit_if(has("__opencl_c_atomic_scope_device"), CL_DEVICE_ATOMIC_SCOPE_DEVICE)
             | bit_if(has("__opencl_c_atomic_scope_all_devices"), CL_DEVICE_ATOMIC_SCOPE_ALL_DEVICES)
     };
+    let float_atomics = |feature| info.value(bit_if(has(feature), ALL_FP_ATOMICS));
     Some(match info.name {
         // The latest version of which everything is there; later ones have optional parts.
         CL_DEVICE_OPENCL_C_VERSION => info.text(format!("OpenCL C 1.2 {NAME}")),
@@ -219,6 +227,15 @@ fn language(facts: &DeviceInfo, info: &Info) -> Option<Result<()>> {
         }
         CL_DEVICE_ATOMIC_FENCE_CAPABILITIES => {
             info.value::<cl_device_atomic_capabilities>(atomics() | CL_DEVICE_ATOMIC_ORDER_ACQ_REL)
+        }
+        CL_DEVICE_HALF_FP_ATOMIC_CAPABILITIES_EXT => {
+            float_atomics("__opencl_c_ext_fp16_global_atomic_add")
+        }
+        CL_DEVICE_SINGLE_FP_ATOMIC_CAPABILITIES_EXT => {
+            float_atomics("__opencl_c_ext_fp32_global_atomic_add")
+        }
+        CL_DEVICE_DOUBLE_FP_ATOMIC_CAPABILITIES_EXT => {
+            float_atomics("__opencl_c_ext_fp64_global_atomic_add")
         }
         CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT => info.flag(true),
         CL_DEVICE_WORK_GROUP_COLLECTIVE_FUNCTIONS_SUPPORT => {

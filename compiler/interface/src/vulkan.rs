@@ -37,6 +37,8 @@ pub struct VulkanVariant {
     /// The driver may run a global load that no work-item reaches, if it sees that all have the
     /// same address.
     pub speculates_loads: bool,
+    /// The driver runs each fence as a barrier, which the whole group must reach.
+    pub waits_at_fences: bool,
     /// `maxPushConstantsSize`.
     pub push_constant_bytes: u32,
 }

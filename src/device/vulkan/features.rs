@@ -186,7 +186,7 @@ fn choose_variant(gpu: &Gpu, allowed: Optional, quirks: Quirks) -> VulkanVariant
         memory_model: on(
             Optional::MEMORY_MODEL,
             &[modern.vulkan_memory_model, modern.vulkan_memory_model_device_scope],
-        ),
+        ) && !quirks.contains(Quirks::WAITS_AT_FENCES),
         // No code stands in for these, so they have no switch.
         preserve_specials: [
             float16 && floats.shader_signed_zero_inf_nan_preserve_float16 == vk::TRUE,
@@ -212,6 +212,7 @@ fn choose_variant(gpu: &Gpu, allowed: Optional, quirks: Quirks) -> VulkanVariant
         ),
         speculates_loads: quirks.contains(Quirks::SPECULATES_LOADS),
         folds_zeros: quirks.contains(Quirks::FOLDS_ZEROS),
+        waits_at_fences: quirks.contains(Quirks::WAITS_AT_FENCES),
         cuts_loops: quirks.contains(Quirks::CUTS_LOOPS),
         push_constant_bytes: if allowed.contains(Optional::PUSH_CONSTANTS) {
             gpu.basics.limits.max_push_constants_size

@@ -28,6 +28,9 @@ bitflags::bitflags! {
         const PACKS_SUB_GROUPS = 1 << 7;
         /// A load from one address for all work-items may run even if none of them reaches it.
         const SPECULATES_LOADS = 1 << 8;
+        /// A fence acts as a barrier, and the group stops when its first work-items finish. So do
+        /// ordered atomics, and volatile accesses under Vulkan's memory model.
+        const WAITS_AT_FENCES = 1 << 9;
     }
 }
 
@@ -56,7 +59,7 @@ impl Quirks {
             // Version 22.3 guards against endless loops in this way. 26.2 does not.
             (lavapipe && !mesa_from(26, 2), Self::CUTS_LOOPS),
             // Seen in version 22.3, and not in 26.2.
-            (lavapipe && !mesa_from(26, 2), Self::FOLDS_ZEROS),
+            (lavapipe && !mesa_from(26, 2), Self::FOLDS_ZEROS | Self::WAITS_AT_FENCES),
             // Version 26.2 crashes the process if the address is bad. 22.3 does not.
             (lavapipe && mesa_from(23, 0), Self::SPECULATES_LOADS),
         ];

@@ -3,6 +3,7 @@
 mod emulate_narrow_accesses;
 mod expand;
 mod float_atomics;
+mod remove_fences;
 pub mod report_cut_loops;
 mod widen;
 
@@ -12,6 +13,9 @@ use scoria_ir::{Module, Op, Space, Type, passes};
 pub fn lower(module: &mut Module, variant: &VulkanVariant) -> Result<(), Failure> {
     passes::run(module, "float_atomics", |function| float_atomics::run(function, variant));
     require_wide_atomics(module, variant)?;
+    if variant.waits_at_fences && remove_fences::is_needed(module) {
+        passes::run(module, "remove_fences", remove_fences::run);
+    }
     passes::run(module, "pack_narrow_accesses", |f| passes::pack_narrow_accesses(f, 4));
     passes::run(module, "split_accesses", |function| {
         passes::split_accesses(function, |space, ty, access| {

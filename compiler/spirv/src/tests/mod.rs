@@ -33,6 +33,7 @@ fn full() -> VulkanVariant {
         cuts_loops: false,
         folds_zeros: true,
         speculates_loads: false,
+        waits_at_fences: false,
         push_constant_bytes: 256,
     }
 }

@@ -8,6 +8,8 @@ use std::sync::LazyLock;
 use scoria_interface::Isa;
 use tracing::level_filters::LevelFilter;
 
+use crate::device::DeviceKind;
+
 pub struct Settings {
     /// `SCORIA_DEVICES`: the devices to offer, in order. Each item is `cpu`, `vulkan`, or part of
     /// a name or a UUID.
@@ -22,6 +24,8 @@ pub struct Settings {
     pub compiler_variables: BTreeMap<OsString, OsString>,
     /// `SCORIA_CPU_ISA`: the widest vector unit to use: `sse2`, `avx2` or `avx512`.
     pub cpu_isa: Option<Isa>,
+    /// `SCORIA_CPU_TYPE`: the type that the CPU device reports, `cpu` or `gpu`.
+    pub cpu_type: DeviceKind,
     /// `SCORIA_VULKAN_DISABLE`: the optional Vulkan features to leave unused.
     pub vulkan_disable: Vec<String>,
 }
@@ -51,6 +55,13 @@ impl Settings {
                 "avx512" => Some(Isa::Avx512),
                 _ => invalid("SCORIA_CPU_ISA"),
             }),
+            cpu_type: text("SCORIA_CPU_TYPE")
+                .and_then(|name| match name.as_str() {
+                    "cpu" => Some(DeviceKind::Cpu),
+                    "gpu" => Some(DeviceKind::Gpu),
+                    _ => invalid("SCORIA_CPU_TYPE"),
+                })
+                .unwrap_or(DeviceKind::Cpu),
             vulkan_disable: list("SCORIA_VULKAN_DISABLE"),
         }
     }

@@ -35,6 +35,15 @@ fn the_cpu_alone_loads_no_vulkan_and_starts_no_thread() {
 }
 
 #[test]
+fn the_cpu_can_pass_as_a_gpu() {
+    Child::new().env("SCORIA_DEVICES", "cpu").env("SCORIA_CPU_TYPE", "gpu").run(|| {
+        assert_eq!(types(), [CL_DEVICE_TYPE_GPU]);
+        assert_eq!(devices(CL_DEVICE_TYPE_GPU), devices(CL_DEVICE_TYPE_ALL));
+        assert_eq!(devices(CL_DEVICE_TYPE_CPU), Err(CL_DEVICE_NOT_FOUND));
+    });
+}
+
+#[test]
 fn the_first_device_named_is_the_default() {
     Child::new().env("SCORIA_DEVICES", "cpu, Vulkan,cpu").run(|| {
         assert_eq!(types()[..2], [CL_DEVICE_TYPE_CPU, CL_DEVICE_TYPE_GPU]);

@@ -9,6 +9,7 @@ use opencl_sys::*;
 use scoria_cl::context::Context;
 use scoria_cl::device::{DeviceKind, now};
 use scoria_cl::platform::{ComputeDevice, Survey};
+use scoria_cl::settings::settings;
 use scoria_cl::{Code, Result, ensure};
 
 use super::platform::PlatformObject;
@@ -48,9 +49,9 @@ impl Object for DeviceObject {
 
 impl DeviceObject {
     fn device_type(&self) -> cl_device_type {
-        match self.inner.info().kind {
-            DeviceKind::Cpu => CL_DEVICE_TYPE_CPU,
-            DeviceKind::Gpu => CL_DEVICE_TYPE_GPU,
+        match (self.inner.info().kind, settings().cpu_type) {
+            (DeviceKind::Cpu, DeviceKind::Cpu) => CL_DEVICE_TYPE_CPU,
+            _ => CL_DEVICE_TYPE_GPU,
         }
     }
 }

@@ -1,8 +1,10 @@
 // For each T: int uint long ulong float double
-// The atomic functions of OpenCL C 2.0 and `cl_ext_float_atomics`.
+// The atomic functions of OpenCL C 2.0. Every scope is widened to the device, and every order but
+// relaxed is strengthened to sequential consistency.
 
-#include "atomic_forms.h"
+#include "element.h"
 
+#define Atomic JOIN(atomic_, T)
 #define IS_INTEGER_int 1
 #define IS_INTEGER_uint 1
 #define IS_INTEGER_long 1
@@ -10,8 +12,23 @@
 #define IS_ADDRESS_ulong 1
 #define IS_FLAG_int 1
 
+#define UNWRAP(...) __VA_ARGS__
+
+// The three forms of a function. `operation` takes the arguments, and then the order.
+#define FORMS(Result, name, parameters, operation, ...) \
+  BUILTIN Result name parameters { return operation(__VA_ARGS__, __ATOMIC_SEQ_CST); } \
+  BUILTIN Result name##_explicit(UNWRAP parameters, memory_order order) { \
+    if (order == memory_order_relaxed) return operation(__VA_ARGS__, __ATOMIC_RELAXED); \
+    return operation(__VA_ARGS__, __ATOMIC_SEQ_CST); \
+  } \
+  BUILTIN Result name##_explicit(UNWRAP parameters, memory_order order, memory_scope scope) { \
+    if (order == memory_order_relaxed) return operation(__VA_ARGS__, __ATOMIC_RELAXED); \
+    return operation(__VA_ARGS__, __ATOMIC_SEQ_CST); \
+  }
+
 #define LOAD(p, order) AS(T, __atomic_load_n(p, order))
 #define EXCHANGE(p, x, order) AS(T, __atomic_exchange_n(p, x, order))
+#define SWAP_IF(p, seen, x, order) __atomic_compare_exchange_n(p, seen, x, false, order, order)
 
 #define ACCESSES(space) \
   BUILTIN void atomic_init(volatile space Atomic *p, T x) { *(space T *)p = x; } \
@@ -44,10 +61,18 @@
   COMPARE_EXCHANGE(atomic_compare_exchange_strong, space, other) \
   COMPARE_EXCHANGE(atomic_compare_exchange_weak, space, other)
 
-#define ARITHMETIC(space) \
-  FETCH(space, add, T) FETCH(space, sub, T) FETCH(space, min, T) FETCH(space, max, T)
+#define FETCH(space, key, Operand) \
+  FORMS(T, atomic_fetch_##key, (volatile space Atomic *p, Operand x), __atomic_fetch_##key, \
+        (volatile space T *)p, x)
 
-#define LOGIC(space) FETCH(space, and, T) FETCH(space, or, T) FETCH(space, xor, T)
+#define FETCHES(space) \
+  FETCH(space, add, T) \
+  FETCH(space, sub, T) \
+  FETCH(space, and, T) \
+  FETCH(space, or, T) \
+  FETCH(space, xor, T) \
+  FETCH(space, min, T) \
+  FETCH(space, max, T)
 
 #define ADDRESS_STEPS(space) FETCH(space, add, ptrdiff_t) FETCH(space, sub, ptrdiff_t)
 
@@ -57,8 +82,9 @@
   FORMS(void, atomic_flag_clear, (volatile space atomic_flag *p), __atomic_store_n, \
         (volatile space int *)p, 0)
 
+#define IN_EACH_SPACE(functions) functions(global) functions(local) functions(generic)
+
 IN_EACH_SPACE(ACCESSES)
-IN_EACH_SPACE(ARITHMETIC)
 COMPARE_EXCHANGES(generic, generic)
 COMPARE_EXCHANGES(global, global)
 COMPARE_EXCHANGES(global, local)
@@ -68,7 +94,7 @@ COMPARE_EXCHANGES(local, local)
 COMPARE_EXCHANGES(local, private)
 
 #if JOIN(IS_INTEGER_, T)
-IN_EACH_SPACE(LOGIC)
+IN_EACH_SPACE(FETCHES)
 #endif
 #if JOIN(IS_ADDRESS_, T)
 IN_EACH_SPACE(ADDRESS_STEPS)

@@ -61,7 +61,7 @@ impl Builder<'_> {
     }
 
     /// A new block that takes such values, and its parameters.
-    fn block_for(&mut self, values: &[Value]) -> (BlockId, Values) {
+    pub(crate) fn block_for(&mut self, values: &[Value]) -> (BlockId, Values) {
         let block = self.function.new_block();
         (block, values.iter().map(|&x| self.function.add_param(block, self.ty(x))).collect())
     }

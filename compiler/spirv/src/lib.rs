@@ -1,10 +1,11 @@
 //! Scoria's SPIR-V back end: one kernel in, one Vulkan compute shader out.
 //!
-//! 1. [`lower`] rewrites the kernel IR until it holds only accesses and operations that the device
+//! 1. [`inlining`] keeps down the copies that the driver will make of large functions.
+//! 2. [`lower`] rewrites the kernel IR until it holds only accesses and operations that the device
 //!    has.
-//! 2. [`control`] nests each function's control flow into selections and loops.
-//! 3. [`private_arrays`] gives each set of private objects that one pointer may reach an array.
-//! 4. [`emit`] writes the SPIR-V.
+//! 3. [`control`] nests each function's control flow into selections and loops.
+//! 4. [`private_arrays`] gives each set of private objects that one pointer may reach an array.
+//! 5. [`emit`] writes the SPIR-V.
 //!
 //! Pointers stay integers throughout, and become SPIR-V pointers only at an access, so no cast in
 //! the source needs a matching type here.
@@ -19,25 +20,22 @@
 
 mod control;
 mod emit;
+mod inlining;
 mod lower;
 mod private_arrays;
 #[cfg(test)]
 mod tests;
 
-use cranelift_entity::SecondaryMap;
 use rspirv::binary::Disassemble;
 use scoria_interface::{Failure, FailureKind, Geometry, VulkanCode, VulkanVariant};
-use scoria_ir::{Inst, Module, Op, passes};
+use scoria_ir::{Module, passes};
 
 use private_arrays::PrivateArrays;
-
-/// Drivers inline every call, in the application's process, and fail only when its memory does.
-const MOST_INLINED_INSTRUCTIONS: u64 = 4_000_000;
 
 /// Turns one kernel into a compute shader. The module must be reducible and free of generic
 /// pointers.
 pub fn generate(mut module: Module, variant: &VulkanVariant) -> Result<VulkanCode, Failure> {
-    check_inlined_size(&module)?;
+    passes::run_on_module(&mut module, "limit_inlining", inlining::limit)?;
     lower::lower(&mut module, variant)?;
     let report =
         |module: &mut _| variant.cuts_loops.then(|| lower::report_cut_loops::run(module))?;
@@ -60,22 +58,6 @@ pub fn disassemble(words: &[u32]) -> String {
         Ok(module) => module.disassemble(),
         Err(error) => format!("; not SPIR-V: {error}"),
     }
-}
-
-fn check_inlined_size(module: &Module) -> Result<(), Failure> {
-    let mut sizes = SecondaryMap::new();
-    for (id, function) in &module.functions {
-        let size = |inst: &Inst| if let Op::Call(callee) = inst.op { sizes[callee] } else { 1 };
-        sizes[id] = function.insts().map(size).fold(1, u64::saturating_add);
-    }
-    if sizes[module.kernel()] > MOST_INLINED_INSTRUCTIONS {
-        let log = format!(
-            "with its calls inlined, as Vulkan drivers need them, the kernel has more than \
-             {MOST_INLINED_INSTRUCTIONS} instructions"
-        );
-        return Err(Failure::new(FailureKind::Limit, log));
-    }
-    Ok(())
 }
 
 fn lacks(feature: &str) -> Failure {

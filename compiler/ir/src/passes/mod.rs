@@ -3,11 +3,13 @@
 mod barrier_loops;
 mod canonical_loops;
 mod compact;
+mod dispatch;
 mod generic_pointers;
 mod known_arguments;
 mod merge_accesses;
 mod pack_narrow_accesses;
 mod reducible;
+mod share_call;
 mod simplify;
 mod split_accesses;
 mod ssa;
@@ -21,6 +23,7 @@ pub use known_arguments::assume_arguments;
 pub use merge_accesses::merge_accesses;
 pub use pack_narrow_accesses::pack_narrow_accesses;
 pub use reducible::make_reducible;
+pub use share_call::share_call;
 pub use simplify::simplify;
 pub use split_accesses::split_accesses;
 

@@ -202,6 +202,33 @@ fn simplifying_keeps_the_meaning() {
 }
 
 #[test]
+fn shared_calls_keep_the_meaning() {
+    let is_call = |inst: &&Inst| matches!(inst.op, Op::Call(_));
+    for seed in SEEDS {
+        // Each 32-bit operation becomes a call of a function that subtracts and leaves a trace.
+        let mut callee = Function::new("callee".into(), vec![Type::I32]);
+        let [x, y] = [(); 2].map(|()| callee.add_param(callee.entry(), Type::I32));
+        let mut b = Builder { block: callee.entry(), function: &mut callee };
+        let difference = b.binary(BinaryOp::Sub, x, y);
+        trace(&mut b, difference);
+        b.terminate(Terminator::Return([difference][..].into()));
+        let (mut module, mut caller) = (kernel(|_| {}), only(&tangle(seed)).clone());
+        let id = module.kernel();
+        caller.rewrite(|b, inst| {
+            (matches!(inst.op, Op::Binary(_)) && b.ty(inst.results[0]) == Type::I32)
+                .then(|| b.inst(Op::Call(id), Flags::default(), &inst.args, &[Type::I32]))
+        });
+        if caller.insts().filter(is_call).count() < 2 {
+            continue;
+        }
+        module.functions[id] = callee;
+        let caller = module.functions.push(caller);
+        let shared = check(seed, &module, |module| share_call(&mut module.functions[caller], id));
+        assert!(shared.functions[caller].insts().filter(is_call).count() <= 1, "seed {seed}");
+    }
+}
+
+#[test]
 fn any_graph_gets_canonical_loops() {
     for seed in SEEDS {
         let reducible =

@@ -173,16 +173,24 @@ fn calls_take_and_give_many_values() {
 }
 
 #[test]
-fn calls_that_multiply_past_the_limit_are_refused() {
-    let mut module = kernel(|_| {});
-    for _ in 0..80 {
-        let call = Op::Call(module.kernel());
-        let caller = kernel(|builder| {
-            (0..2).for_each(|_| _ = builder.inst(call, Flags::default(), &[], &[]));
-        });
-        module.functions.push(caller.functions[caller.kernel()].clone());
-    }
-    assert_eq!(crate::generate(module, &bare()).unwrap_err().kind, FailureKind::Limit);
+fn calls_that_multiply_are_shared_or_refused() {
+    // Each function calls two of those before it.
+    let generate = |steps_back: [usize; 2]| {
+        let mut module = kernel(|_| {});
+        for _ in 0..80 {
+            let earlier: Vec<_> = module.functions.keys().collect();
+            let callees = steps_back.map(|back| earlier[earlier.len().saturating_sub(back)]);
+            let caller = kernel(|builder| {
+                for callee in callees {
+                    builder.inst(Op::Call(callee), Flags::default(), &[], &[]);
+                }
+            });
+            module.functions.push(caller.functions[caller.kernel()].clone());
+        }
+        crate::generate(module, &bare()).map(drop).map_err(|failure| failure.kind)
+    };
+    assert_eq!(generate([1, 1]), Ok(()));
+    assert_eq!(generate([1, 2]), Err(FailureKind::Limit));
 }
 
 #[test]

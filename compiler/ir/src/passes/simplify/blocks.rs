@@ -45,9 +45,8 @@ pub fn retain_params(function: &mut Function, keep: impl Fn(Value) -> bool) {
     }
 }
 
-/// Appends a block to its only predecessor if that jumps to it, and skips empty blocks that a
-/// branch leads to when both sides then agree. True if a branch went.
-pub fn merge_chains(function: &mut Function) -> bool {
+/// Appends a block to its only predecessor if that jumps to it.
+pub fn merge_chains(function: &mut Function) {
     let cfg = Cfg::of(function);
     for &block in &cfg.order {
         while let Terminator::Jump(edge) = &function.blocks[block].terminator
@@ -60,21 +59,4 @@ pub fn merge_chains(function: &mut Function) -> bool {
             function.blocks[block].terminator = next.terminator;
         }
     }
-
-    let mut changed = false;
-    for &block in cfg.order.iter().rev() {
-        let Terminator::Branch(_, edges) = &function.blocks[block].terminator else { continue };
-        let [yes, no] = edges.each_ref().map(|edge| {
-            let target = &function.blocks[edge.target];
-            match &target.terminator {
-                Terminator::Jump(next) if target.insts.is_empty() && edge.args.is_empty() => next,
-                _ => edge,
-            }
-        });
-        if (yes.target, &yes.args) == (no.target, &no.args) {
-            function.blocks[block].terminator = Terminator::Jump(yes.clone());
-            changed = true;
-        }
-    }
-    changed
 }

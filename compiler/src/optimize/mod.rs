@@ -13,6 +13,7 @@ mod guards;
 mod inline;
 mod linkage;
 mod printf;
+mod slots;
 mod unroll;
 
 use scoria_interface::{Failure, FailureKind, PrintfFormat, Target};
@@ -83,6 +84,7 @@ pub fn optimize(module: &Module, target: &Target) -> Result<Vec<PrintfFormat>, F
         module,
         "function(scalarizer,div-rem-pairs,early-cse,infer-alignment,lower-switch,unreachableblockelim),globaldce",
     )?;
+    definitions(module).for_each(|function| slots::share(module, function));
     Ok(printf_formats)
 }
 

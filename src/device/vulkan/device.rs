@@ -77,7 +77,8 @@ impl Device for VulkanDevice {
             Operation::Launch(launch) => Some(Plan::new(launch, &self.context.adapter.info)?),
             _ => None,
         };
-        if self.context.adapter.features.quirks.contains(Quirks::COMPILES_LATE) {
+        let quirks = self.context.adapter.features.quirks;
+        if quirks.contains(Quirks::COMPILES_LATE) {
             exit::wait_at_thread_end();
         }
         let mut recorder = self.recorder.lock();
@@ -85,6 +86,12 @@ impl Device for VulkanDevice {
             let mut imported =
                 storages(&operation).filter_map(|used| Buffer::of(used).host_addresses());
             imported.try_for_each(|addresses| recorder.will_use_import(addresses))?;
+        }
+        if let Some(plan) = &plan
+            && timing.is_some()
+            && quirks.contains(Quirks::TIMES_COMPILATION)
+        {
+            recorder.record(None, |recorder| recorder.launch_nothing(plan))?;
         }
         recorder.record(timing, |recorder| match (&operation, &plan) {
             (_, Some(plan)) => recorder.launch(plan),

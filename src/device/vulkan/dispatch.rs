@@ -30,7 +30,11 @@ impl<'a> Plan<'a> {
     pub fn new(launch: &'a Launch, info: &DeviceInfo) -> DeviceResult<Self> {
         let shader = Shader::of(&*launch.executable);
         let (asked, extent) = (launch.part.group_size, launch.part.extent());
-        let group_size = if shader.guarded { groups::free(info, extent, asked) } else { asked };
+        let group_size = if shader.guarded {
+            groups::free(info, shader.instruction_count, extent, asked)
+        } else {
+            asked
+        };
         let groups = if group_size == asked {
             launch.part.groups
         } else {
@@ -98,6 +102,11 @@ impl Recorder {
             self.pacing.add_dispatch(items, plan.shader.instruction_count, plan.shader.has_loops);
         }
         Ok(())
+    }
+
+    /// A dispatch of no groups.
+    pub fn launch_nothing(&mut self, plan: &Plan) -> DeviceResult<()> {
+        self.launch_piece(plan, &Piece { origin: [0; 3], extent: [0; 3] })
     }
 
     fn launch_piece(&mut self, plan: &Plan, piece: &Piece) -> DeviceResult<()> {

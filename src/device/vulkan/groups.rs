@@ -11,6 +11,12 @@ const GOOD_GROUP: u64 = 256;
 /// Groups with rows this long read whole cache lines, and leave room to be tall.
 const GOOD_ROW: u64 = 32;
 
+/// A shader with more instructions takes a driver so long that it should be compiled only once.
+const LARGE_SHADER: u32 = 10_000;
+
+/// Suits a row of any length: such groups can fill a compute unit, and spread a short row widely.
+const ALL_PURPOSE_GROUP: [u32; 3] = [64, 1, 1];
+
 /// The work-items that a group should have: fewer in a small range, to use every compute unit.
 fn good_items(info: &DeviceInfo, extent: [u64; 3]) -> u64 {
     let share = volume(extent) / (2 * u64::from(info.compute_units));
@@ -44,9 +50,11 @@ pub fn dividing(info: &DeviceInfo, extent: [u64; 3]) -> [u32; 3] {
 
 /// The group size for a shader that stops at the edge of `extent` by itself, and cannot tell how
 /// it is cut. The size `asked` for is kept if it is a good one.
-pub fn free(info: &DeviceInfo, extent: [u64; 3], asked: [u32; 3]) -> [u32; 3] {
+pub fn free(info: &DeviceInfo, instructions: u32, extent: [u64; 3], asked: [u32; 3]) -> [u32; 3] {
     let items = volume(asked.map(u64::from));
-    if items.is_power_of_two() && items >= good_items(info, extent) {
+    if instructions > LARGE_SHADER && extent[1..] == [1, 1] {
+        ALL_PURPOSE_GROUP
+    } else if items.is_power_of_two() && items >= good_items(info, extent) {
         asked
     } else {
         tile(info, extent)

@@ -31,6 +31,8 @@ bitflags::bitflags! {
         /// A fence acts as a barrier, and the group stops when its first work-items finish. So do
         /// ordered atomics, and volatile accesses under Vulkan's memory model.
         const WAITS_AT_FENCES = 1 << 9;
+        /// The first dispatch of a pipeline compiles it, which its timestamps would count.
+        const TIMES_COMPILATION = 1 << 10;
     }
 }
 
@@ -52,6 +54,8 @@ impl Quirks {
             (nvidia || lavapipe && mesa_from(26, 2), Self::PACKS_SUB_GROUPS),
             // LLVM turns both into the host's instructions.
             (lavapipe, Self::EXACT_DOUBLE_DIVISION),
+            // Seen in versions 22.3 and 26.2.
+            (lavapipe, Self::TIMES_COMPILATION),
             // Version 22.3 splits `Fma` in two. Version 26.2 leaves it to the host's instruction.
             (lavapipe && mesa_from(26, 2) && host_has_fma(), Self::FUSED_FMA),
             // Version 22.3 crashes if the process exits during such a compilation. 26.2 does not.

@@ -162,8 +162,11 @@ fn chosen_groups_divide_the_range_and_fill_their_lanes() {
     for (range, group) in cases {
         assert_eq!(groups::dividing(&info, range), group, "{range:?}");
     }
-    assert_eq!(groups::free(&info, [1_000_003, 1, 1], [1, 1, 1]), [256, 1, 1]);
-    assert_eq!(groups::free(&info, [1024, 1024, 1], [16, 16, 1]), [16, 16, 1]);
+    assert_eq!(groups::free(&info, 100, [1_000_003, 1, 1], [1, 1, 1]), [256, 1, 1]);
+    assert_eq!(groups::free(&info, 100, [1024, 1024, 1], [16, 16, 1]), [16, 16, 1]);
+    for (items, asked) in [(1, 1), (4096, 32), (1 << 20, 256)] {
+        assert_eq!(groups::free(&info, 50_000, [items, 1, 1], [asked, 1, 1]), [64, 1, 1]);
+    }
 }
 
 #[test]

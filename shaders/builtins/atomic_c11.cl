@@ -1,6 +1,6 @@
 // For each T: int uint long ulong float double
-// The atomic functions of OpenCL C 2.0. Every scope is widened to the device, and every order but
-// relaxed is strengthened to sequential consistency.
+// The atomic functions of OpenCL C 2.0 and `cl_ext_float_atomics`. Every scope is widened to the
+// device, and every order but relaxed is strengthened to sequential consistency.
 
 #include "element.h"
 
@@ -65,14 +65,10 @@
   FORMS(T, atomic_fetch_##key, (volatile space Atomic *p, Operand x), __atomic_fetch_##key, \
         (volatile space T *)p, x)
 
-#define FETCHES(space) \
-  FETCH(space, add, T) \
-  FETCH(space, sub, T) \
-  FETCH(space, and, T) \
-  FETCH(space, or, T) \
-  FETCH(space, xor, T) \
-  FETCH(space, min, T) \
-  FETCH(space, max, T)
+#define ARITHMETIC(space) \
+  FETCH(space, add, T) FETCH(space, sub, T) FETCH(space, min, T) FETCH(space, max, T)
+
+#define LOGIC(space) FETCH(space, and, T) FETCH(space, or, T) FETCH(space, xor, T)
 
 #define ADDRESS_STEPS(space) FETCH(space, add, ptrdiff_t) FETCH(space, sub, ptrdiff_t)
 
@@ -85,6 +81,7 @@
 #define IN_EACH_SPACE(functions) functions(global) functions(local) functions(generic)
 
 IN_EACH_SPACE(ACCESSES)
+IN_EACH_SPACE(ARITHMETIC)
 COMPARE_EXCHANGES(generic, generic)
 COMPARE_EXCHANGES(global, global)
 COMPARE_EXCHANGES(global, local)
@@ -94,7 +91,7 @@ COMPARE_EXCHANGES(local, local)
 COMPARE_EXCHANGES(local, private)
 
 #if JOIN(IS_INTEGER_, T)
-IN_EACH_SPACE(FETCHES)
+IN_EACH_SPACE(LOGIC)
 #endif
 #if JOIN(IS_ADDRESS_, T)
 IN_EACH_SPACE(ADDRESS_STEPS)

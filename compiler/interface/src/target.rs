@@ -65,23 +65,17 @@ impl Target {
         target
     }
 
-    /// The features of `cl_ext_float_atomics`: all that it has for each type that the device has.
+    /// The features of `cl_ext_float_atomics`. Halves have none, as no device has 16-bit atomics.
     fn float_atomic_features(&self) -> Vec<String> {
         let has_doubles = self.has("cl_khr_fp64") && self.has("cl_khr_int64_extended_atomics");
-        let kinds: [(bool, u32, &[&str]); 3] = [
-            (self.has("cl_khr_fp16"), 16, &["add", "min_max", "load_store"]),
-            (true, 32, &["add", "min_max"]),
-            (has_doubles, 64, &["add", "min_max"]),
+        let types = std::iter::once("fp32").chain(has_doubles.then_some("fp64"));
+        let kinds = [
+            "global_atomic_add",
+            "global_atomic_min_max",
+            "local_atomic_add",
+            "local_atomic_min_max",
         ];
-        let mut features = Vec::new();
-        for (_, bits, operations) in kinds.into_iter().filter(|&(present, ..)| present) {
-            for space in ["global", "local"] {
-                let name =
-                    |operation| format!("__opencl_c_ext_fp{bits}_{space}_atomic_{operation}");
-                features.extend(operations.iter().map(name));
-            }
-        }
-        features
+        types.flat_map(|ty| kinds.map(|kind| format!("__opencl_c_ext_{ty}_{kind}"))).collect()
     }
 
     pub fn has(&self, extension: &str) -> bool {

@@ -4,7 +4,7 @@
 #include "native.h"
 
 BUILTIN T exp(T x) {
-  IF_RELAXED(fast_exp(x));
+  IF_RELAXED(relaxed_exp2(x * M_LOG2E_F));
 #if BITS == 32
   if (__target_has_accurate_exp2 && __target_has_fma && !keeps_denormals()) {
     // The instruction takes what is left after the normal octaves, so the edge cases are its own.
@@ -17,7 +17,7 @@ BUILTIN T exp(T x) {
 }
 
 BUILTIN T exp2(T x) {
-  IF_RELAXED(fast_exp2(x));
+  IF_RELAXED(relaxed_exp2(x));
 #if BITS == 32
   if (__target_has_accurate_exp2 && !keeps_denormals()) return __scoria_native_exp2(x);
 #endif

@@ -1,4 +1,4 @@
-// The fastest float math that is as accurate as relaxed math asks. Vulkan's instructions are.
+// The fastest float math that is as accurate as relaxed math asks.
 
 #pragma once
 
@@ -9,13 +9,16 @@
 #define IF_RELAXED(result) \
   if (__target_is_relaxed) return result
 
-HELPER T fast_exp2(T x) {
-  if (!__target_is_cpu) return __scoria_native_exp2(x);
+// Vulkan allows its instruction a little more error than relaxed math does.
+HELPER T relaxed_exp2(T x) {
+  if (__target_has_accurate_exp2) return __scoria_native_exp2(x);
   x = bounded(x, -BIAS, BIAS + 1);
   T n = __builtin_elementwise_floor(x);
   T octave = from_bits(bits_of(n + (ROUNDER + BIAS)) << FRACTION_BITS);
   return POLYNOMIAL(x - n, 1, NATIVE_EXP2_TERMS) * octave;
 }
+
+HELPER T fast_exp2(T x) { return __target_is_cpu ? relaxed_exp2(x) : __scoria_native_exp2(x); }
 
 HELPER T fast_log2(T x) {
   if (!__target_is_cpu) return __scoria_native_log2(x);

@@ -123,6 +123,15 @@ impl Emitter<'_, '_> {
             }
             CastOp::Trunc | CastOp::ZExt => self.core(Op::UConvert, inst),
             CastOp::SExt => self.core(Op::SConvert, inst),
+            // The same driver skips the rounding if the half is widened again, unless it is hidden.
+            CastOp::FloatResize if self.function.ty(inst.results[0]) == Type::F16 => {
+                let half = self.precise(inst, |this| this.core(Op::FConvert, inst));
+                let zero = self.opaque_zero();
+                let operands = [(Op::Bitcast, half), (Op::UConvert, zero)]
+                    .map(|(op, operand)| self.out.op(op, Type::I16, &[operand]));
+                let bits = self.out.op(Op::BitwiseXor, Type::I16, &operands);
+                self.out.op(Op::Bitcast, Type::F16, &[bits])
+            }
             CastOp::FloatResize => self.precise(inst, |this| this.core(Op::FConvert, inst)),
             CastOp::FloatToSigned => self.core(Op::ConvertFToS, inst),
             CastOp::FloatToUnsigned => self.core(Op::ConvertFToU, inst),

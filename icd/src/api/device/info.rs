@@ -228,9 +228,7 @@ fn language(facts: &DeviceInfo, info: &Info) -> Option<Result<()>> {
         CL_DEVICE_ATOMIC_FENCE_CAPABILITIES => {
             info.value::<cl_device_atomic_capabilities>(atomics() | CL_DEVICE_ATOMIC_ORDER_ACQ_REL)
         }
-        CL_DEVICE_HALF_FP_ATOMIC_CAPABILITIES_EXT => {
-            float_atomics("__opencl_c_ext_fp16_global_atomic_add")
-        }
+        CL_DEVICE_HALF_FP_ATOMIC_CAPABILITIES_EXT => info.value::<cl_bitfield>(0),
         CL_DEVICE_SINGLE_FP_ATOMIC_CAPABILITIES_EXT => {
             float_atomics("__opencl_c_ext_fp32_global_atomic_add")
         }

@@ -2,11 +2,12 @@
 
 BUILD_PACKAGES := g++ clang-22 libclang-22-dev llvm-22-dev libclc-22 libzstd-dev zlib1g-dev
 RUN_PACKAGES := ocl-icd-opencl-dev libvulkan1 mesa-vulkan-drivers
-TEST_PACKAGES := clang-format-22 clang-tidy-22 clinfo git python3-venv shellcheck spirv-tools \
-	vulkan-validationlayers
+TEST_PACKAGES := clang-format-22 clang-tidy-22 clblast-tests clinfo git python3-venv shellcheck \
+	spirv-tools vulkan-validationlayers
 
 TARGET := $(abspath $(or $(CARGO_TARGET_DIR),target))
 PYTHON := $(TARGET)/python
+PYOPENCL := $(TARGET)/pyopencl
 LAVAPIPE := $(TARGET)/lavapipe26
 export PATH := $(PYTHON)/bin:$(PATH):$(HOME)/.cargo/bin
 
@@ -64,3 +65,8 @@ test-tools:
 	.ci/install $(BUILD_PACKAGES) $(RUN_PACKAGES) $(TEST_PACKAGES)
 	[ -x $(PYTHON)/bin/pip ] || python3 -m venv $(PYTHON)
 	$(PYTHON)/bin/pip install -q --disable-pip-version-check -r .ci/requirements.txt
+# Only PyOpenCL's source archive holds its tests.
+	[ -d $(PYOPENCL)/test ] || { \
+		$(PYTHON)/bin/pip download -q --disable-pip-version-check --no-deps --no-binary pyopencl \
+			-d $(PYOPENCL) $$(grep ^pyopencl .ci/requirements.txt) && \
+		tar -xf $(PYOPENCL)/*.tar.gz -C $(PYOPENCL) --strip-components=1 --wildcards '*/test'; }

@@ -5,6 +5,8 @@ use std::process::Command;
 use scoria_tests::{Sandbox, built_file};
 
 const EXAMPLES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../examples");
+/// `make test` unpacks them here.
+const PYOPENCL_TESTS: &str = concat!(env!("CARGO_TARGET_TMPDIR"), "/../pyopencl/test");
 
 /// The output of a program that must succeed and write no warning.
 fn clean_output(sandbox: &Sandbox, command: &mut Command) -> String {
@@ -34,6 +36,49 @@ fn pyopencl_computes_with_arrays() {
     command.args(["run", "--", "python3", &format!("{EXAMPLES}/arrays.py")]);
     let output = clean_output(&sandbox, &mut command);
     assert!(output.matches("all results are right").count() >= 2, "{output}");
+}
+
+#[test]
+fn a_slice_of_pyopencls_tests_passes() {
+    const SLICE: [&str; 12] = [
+        "test_algorithm.py::test_copy_if",
+        "test_algorithm.py::test_list_builder",
+        "test_algorithm.py::test_minmax",
+        "test_algorithm.py::test_struct_reduce",
+        "test_algorithm.py::test_astype",
+        "test_array.py::test_basic_complex",
+        "test_arrays_in_structs.py::test_struct_with_array_fields",
+        "test_clmath.py::test_frexp",
+        "test_enqueue_copy.py::test_enqueue_copy_rect_3d",
+        "test_wrapper.py::test_compile_link",
+        "test_wrapper.py::test_image_2d",
+        "test_wrapper.py::test_sub_buffers",
+    ];
+    let sandbox = Sandbox::default();
+    for device in ["cpu", "vulkan"] {
+        let mut command = sandbox.command("python3");
+        command
+            .args(["-m", "pytest", "-q", "-p", "no:cacheprovider"])
+            .args(SLICE.map(|test| format!("{PYOPENCL_TESTS}/{test}")))
+            .env("PYOPENCL_TEST", "scoria")
+            .env("SCORIA_DEVICES", device);
+        let output = clean_output(&sandbox, &mut command);
+        assert!(output.contains(" passed") && !output.contains("skipped"), "{output}");
+    }
+}
+
+#[test]
+fn a_slice_of_clblasts_tests_passes() {
+    let sandbox = Sandbox::default();
+    for (device, routine) in
+        ["cpu", "vulkan"].into_iter().flat_map(|d| ["dot", "ger", "gemm"].map(|r| (d, r)))
+    {
+        let mut command = sandbox.command(format!("clblast_test_x{routine}"));
+        let output = clean_output(&sandbox, command.env("SCORIA_DEVICES", device));
+        // A precision that is skipped, or fails to build, passes no case.
+        let has_passes = |line: &&str| line.contains("test(s) passed") && !line.contains(" 0 test");
+        assert!(output.lines().filter(has_passes).count() >= 2, "{output}");
+    }
 }
 
 #[test]

@@ -15,17 +15,24 @@ use scoria_tests::prelude::*;
 
 use self::statements::{OUT_WORDS_PER_ITEM, Sample};
 
-const DEFAULT_SEEDS: Range<u64> = 0..6;
+const DEFAULT_SEEDS: Range<u64> = 0..14;
 /// The sum of the checksums of the default seeds on Intel's CPU runtime. It catches what both devices get
 /// wrong in the same way.
-const DEFAULT_SUM: u32 = 0x5be2_2bb2;
-const SEEDS_PER_PROCESS: usize = 10;
+const DEFAULT_SUM: u32 = 0xe4f0_3142;
+const SEEDS_PER_PROCESS: u64 = 10;
 
-const SETUPS: [[(&str, &str); 2]; 4] = [
-    [("SCORIA_DEVICES", "cpu"), ("SCORIA_CPU_ISA", "")],
-    [("SCORIA_DEVICES", "cpu"), ("SCORIA_CPU_ISA", "sse2")],
-    [("SCORIA_DEVICES", "vulkan"), ("SCORIA_VULKAN_DISABLE", "")],
-    [("SCORIA_DEVICES", "vulkan"), ("SCORIA_VULKAN_DISABLE", "all")],
+type Setup = [(&'static str, &'static str); 2];
+
+/// The pairs take turns, ten seeds each.
+const SETUPS: [[Setup; 2]; 2] = [
+    [
+        [("SCORIA_DEVICES", "cpu"), ("SCORIA_CPU_ISA", "")],
+        [("SCORIA_DEVICES", "vulkan"), ("SCORIA_VULKAN_DISABLE", "")],
+    ],
+    [
+        [("SCORIA_DEVICES", "cpu"), ("SCORIA_CPU_ISA", "sse2")],
+        [("SCORIA_DEVICES", "vulkan"), ("SCORIA_VULKAN_DISABLE", "all")],
+    ],
 ];
 
 fn chosen_seeds() -> Option<Range<u64>> {
@@ -43,7 +50,9 @@ fn print_checksums() {
     let input = cl.buffer(&noise.collect::<Vec<_>>());
     for seed in chosen_seeds().unwrap() {
         let Sample { source, options, items, group } = Sample::new(seed);
-        let kernel = opencl3::kernel::Kernel::create(&cl.build(&source, options), "test").unwrap();
+        // This makes peers quicker, and right more often.
+        let options = format!("{options} -cl-opt-disable");
+        let kernel = opencl3::kernel::Kernel::create(&cl.build(&source, &options), "test").unwrap();
         let out = cl.zeroed::<u32>(items * OUT_WORDS_PER_ITEM);
         cl.launch(&kernel, &[&out, &input], &[items], &[group]);
         let weighted =
@@ -60,49 +69,69 @@ fn checksums(settings: &[(&str, &str)], seeds: Range<u64>) -> Vec<Result<u32, St
         child.env(name, value);
     }
     let outcome = child.outcome(print_checksums);
-    match outcome.verdict() {
-        Ok(()) => {
-            let lines = outcome.stdout.lines().filter(|line| line.starts_with("checksum"));
-            lines.map(|line| Ok(line.rsplit(' ').next().unwrap().parse().unwrap())).collect()
+    let lines = outcome.stdout.lines().filter(|line| line.starts_with("checksum"));
+    let mut found: Vec<_> =
+        lines.map(|line| Ok(line.rsplit(' ').next().unwrap().parse().unwrap())).collect();
+    if let Err(report) = outcome.verdict() {
+        // A fault that is found only afterwards is laid on the last seed.
+        found.truncate(seeds.clone().count() - 1);
+        found.push(Err(report));
+        let rest = seeds.start + found.len() as u64..seeds.end;
+        if !rest.is_empty() {
+            found.extend(checksums(settings, rest));
         }
-        Err(report) if seeds.end - seeds.start == 1 => vec![Err(report)],
-        Err(_) => seeds.flat_map(|seed| checksums(settings, seed..seed + 1)).collect(),
     }
+    found
 }
 
-/// The checksum on which all setups and a peer agree, or what each gave.
-fn verdict(seed: u64, mut results: Vec<(String, Result<u32, String>)>) -> Result<u32, String> {
-    let first = results[0].1.clone();
-    let is_unanimous = results.iter().all(|(_, result)| *result == first);
-    let is_confirmed = env::var_os("SCORIA_FUZZ_PEERS").is_none_or(|folders| {
-        env::split_paths(&folders).any(|folder| {
-            let folder = folder.to_str().unwrap();
-            let settings = [("SCORIA_DEVICES", "cpu"), ("OCL_ICD_VENDORS", folder)];
-            let result = checksums(&settings, seed..seed + 1).remove(0);
-            results.push((folder.into(), result.clone()));
-            result == first
-        })
-    });
-    first.ok().filter(|_| is_unanimous && is_confirmed).ok_or(format!("{results:x?}"))
+/// What each setup or peer gave for one seed.
+type Answers = Vec<(String, Result<u32, String>)>;
+
+/// The checksum on which both setups agree, and a peer if there are any.
+fn agreed(answers: &Answers, has_peers: bool) -> Option<u32> {
+    let [(_, Ok(first)), (_, Ok(second)), peers @ ..] = &answers[..] else { return None };
+    let is_confirmed = !has_peers || peers.iter().any(|(_, answer)| *answer == Ok(*first));
+    (first == second && is_confirmed).then_some(*first)
+}
+
+/// The first peer runs every seed, and the others those that it leaves in doubt.
+fn answers(setups: &[Setup; 2], peers: &[String], seeds: Range<u64>) -> Vec<Answers> {
+    let mut all = vec![Answers::new(); seeds.clone().count()];
+    let mut ask = |name: &str, setup: &[_]| {
+        let given = all.iter_mut().zip(checksums(setup, seeds.clone()));
+        given.for_each(|(answers, checksum)| answers.push((name.into(), checksum)));
+    };
+    let peer = |folder| [("SCORIA_DEVICES", "cpu"), ("OCL_ICD_VENDORS", folder)];
+    setups.iter().for_each(|setup| ask(&setup.map(|(_, value)| value).join(" "), setup));
+    peers.iter().take(1).for_each(|folder| ask(folder, &peer(folder)));
+    for (seed, answers) in seeds.zip(&mut all) {
+        for folder in peers.iter().skip(1) {
+            if agreed(answers, true).is_none() {
+                eprintln!("seed {seed} is in doubt: {answers:x?}");
+                answers.push((folder.clone(), checksums(&peer(folder), seed..seed + 1).remove(0)));
+            }
+        }
+    }
+    all
 }
 
 #[test]
 fn all_devices_agree() {
     let seeds = chosen_seeds().unwrap_or(DEFAULT_SEEDS);
+    let peers = env::var_os("SCORIA_FUZZ_PEERS");
+    let peers = peers.iter().flat_map(env::split_paths);
+    let peers: Vec<_> = peers.map(|folder| folder.display().to_string()).collect();
     let (mut sum, mut failures) = (0u32, Vec::new());
-    for first in seeds.clone().step_by(SEEDS_PER_PROCESS) {
-        let batch = first..seeds.end.min(first + SEEDS_PER_PROCESS as u64);
-        let all = SETUPS.map(|setup| (setup, checksums(&setup, batch.clone())));
-        for (index, seed) in batch.enumerate() {
-            let results = all.iter().map(|(setup, checksums)| {
-                (setup.map(|(_, value)| value).join(" "), checksums[index].clone())
-            });
-            match verdict(seed, results.collect()) {
-                Ok(checksum) => sum = sum.wrapping_add(checksum),
-                Err(report) => {
+    for first in seeds.clone().step_by(SEEDS_PER_PROCESS as usize) {
+        let batch = first..seeds.end.min(first + SEEDS_PER_PROCESS);
+        let setups = &SETUPS[(first / SEEDS_PER_PROCESS) as usize % SETUPS.len()];
+        for (seed, answers) in batch.clone().zip(answers(setups, &peers, batch)) {
+            match agreed(&answers, !peers.is_empty()) {
+                Some(checksum) => sum = sum.wrapping_add(checksum),
+                None => {
                     let file = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("{seed}.cl"));
                     fs::write(&file, Sample::new(seed).source).unwrap();
-                    eprintln!("{}: {report}", file.display());
+                    eprintln!("{}: {answers:x?}", file.display());
                     failures.push(seed);
                 }
             }

@@ -131,6 +131,20 @@ fn a_copy_may_interleave_with_itself_but_not_overlap() {
     });
 }
 
+/// The CTS's `bufferreadwriterect` expects such a copy to run, as it checks with other pitches.
+#[test]
+fn overlap_is_judged_by_the_default_pitches() {
+    on_each_device(|cl| {
+        let (queue, memory) = (Queue(cl.queue.get()), counting(cl, 16));
+        let columns = |pitch| {
+            copy_rectangle(queue, [memory; 2], ([0; 3], pitch, 0), ([2, 0, 0], pitch, 0), [2, 2, 1])
+        };
+        assert_eq!(columns(0), Err(CL_MEM_COPY_OVERLAP));
+        columns(4).unwrap();
+        queue.finish();
+    });
+}
+
 #[test]
 fn host_access_flags_limit_transfers_and_maps() {
     on_each_device(|cl| {

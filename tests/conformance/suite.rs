@@ -49,7 +49,9 @@ impl Suite {
     /// Gives the test's status and its output.
     pub fn run(&self, options: &Options, test: &str) -> (Status, String) {
         let extra = options.arguments.iter().map(String::as_str);
-        let (outcome, report) = self.start(options, &extra.chain([test]).collect::<Vec<_>>());
+        // Given its only test's name, this program reads it as a conversion, runs none and passes.
+        let name = (self.name != "conversions").then_some(test);
+        let (outcome, report) = self.start(options, &extra.chain(name).collect::<Vec<_>>());
         let report = serde_json::from_str::<serde_json::Value>(&report).unwrap_or_default();
         let reported = report["results"][test].as_str().and_then(Status::named);
         match (outcome.verdict(), outcome.status) {

@@ -63,7 +63,7 @@ pub fn generate(request: &GenerateRequest) -> Result<Code, Failure> {
     let words = &request.key.known_words;
     if !words.is_empty() {
         passes::run(&mut module, "assume_arguments", |f| passes::assume_arguments(f, words));
-        passes::run(&mut module, "simplify", passes::simplify);
+        passes::run_on_module(&mut module, "simplify", passes::simplify_with_constant_parameters);
     }
     match &request.key.variant {
         Variant::Cpu(variant) => native::generate(module, variant).map(Code::Cpu),

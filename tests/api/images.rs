@@ -278,6 +278,29 @@ fn kernels_see_layers_sizes_borders_and_srgb() {
 }
 
 #[test]
+fn reads_that_stay_calls_know_each_images_format() {
+    let reads =
+        (0..100).map(|x| format!("sum += read_imagef(a, {x} % 2).x * read_imagef(b, 1).x;"));
+    let source = format!(
+        "kernel void test(read_only image1d_t a, read_only image1d_t b, global float *out) {{
+            float sum = 0; {} *out = sum;
+        }}",
+        String::from_iter(reads)
+    );
+    Child::new().env("SOURCE", source).on_each_device(|cl| {
+        let line = CL_MEM_OBJECT_IMAGE1D;
+        let floats = image(cl, &format(CL_R, CL_FLOAT), line, [2, 0, 0], &[2f32, 3.]);
+        let bytes = image(cl, &format(CL_R, CL_UNORM_INT8), line, [2, 0, 0], &[0u8, 255]);
+        let kernel = cl.kernel(&std::env::var("SOURCE").unwrap(), "test");
+        let out = cl.zeroed::<f32>(1);
+        for (a, b, sum) in [(floats, floats, 750.), (floats, bytes, 250.), (bytes, bytes, 50.)] {
+            cl.launch(&kernel, &[&handle(a), &handle(b), &out], &[1], &[]);
+            assert_eq!(cl.read(&out), [sum]);
+        }
+    });
+}
+
+#[test]
 fn an_image_over_a_buffer_is_copied_filled_and_mapped_with_its_pitch() {
     on_each_device(|cl| {
         let (queue, bytes) = (cl.queue.get(), format(CL_R, CL_UNSIGNED_INT8));

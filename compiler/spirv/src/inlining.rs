@@ -10,8 +10,9 @@ use scoria_ir::{Function, FunctionId, Inst, Module, Op, passes};
 /// Sizes are in instructions, with all calls inlined.
 const BUDGET: u64 = 30_000;
 const LIMIT: u64 = 4_000_000;
-/// Beside a callee of this size, the jumps to a shared call cost little.
-const SMALLEST_SHARED: u64 = 200;
+/// Each call that is shared must carry the values that live across all the others. That costs
+/// little only beside a callee with this many instructions for each call.
+const SIZE_FOR_EACH_CALL: u64 = 100;
 
 type Sizes = SecondaryMap<FunctionId, u64>;
 
@@ -49,7 +50,8 @@ fn worth_sharing(function: &Function, sizes: &Sizes) -> Option<FunctionId> {
             *calls.entry(callee).or_default() += 1;
         }
     }
-    let large = calls.into_iter().filter(|&(callee, _)| sizes[callee] >= SMALLEST_SHARED);
+    let large =
+        calls.into_iter().filter(|&(callee, count)| sizes[callee] >= SIZE_FOR_EACH_CALL * count);
     let spare = large.map(|(callee, count)| (sizes[callee].saturating_mul(count - 1), callee));
     spare.max().filter(|&(spare, _)| whole > BUDGET && spare > whole / 8).map(|(_, callee)| callee)
 }

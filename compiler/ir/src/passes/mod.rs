@@ -3,6 +3,7 @@
 mod barrier_loops;
 mod canonical_loops;
 mod compact;
+mod constant_parameters;
 mod dispatch;
 mod generic_pointers;
 mod known_arguments;
@@ -18,6 +19,7 @@ mod tests;
 
 pub use barrier_loops::separate_barrier_loops;
 pub use canonical_loops::canonicalize_loops;
+pub use constant_parameters::simplify_with_constant_parameters;
 pub use generic_pointers::resolve_generic_pointers;
 pub use known_arguments::assume_arguments;
 pub use merge_accesses::merge_accesses;

@@ -1,5 +1,6 @@
-//! Exiting with work in flight.
+//! Exiting with work in flight, and calls during the exit.
 
+use std::sync::atomic::{AtomicPtr, Ordering};
 use std::time::Duration;
 
 use scoria_tests::prelude::*;
@@ -24,4 +25,29 @@ fn a_process_may_exit_while_its_first_kernel_starts() {
             std::process::exit(0);
         });
     }
+}
+
+/// Libraries such as CLBlast keep programs in global objects, whose destructors run last.
+#[test]
+fn objects_may_be_released_after_the_drivers_exit_handlers() {
+    type Kept = (Session, opencl3::kernel::Kernel, opencl3::memory::Buffer<u32>);
+    static KEPT: AtomicPtr<Kept> = AtomicPtr::new(null_mut());
+    extern "C" fn release() {
+        // SAFETY: the body has put a box there.
+        let kept = unsafe { Box::from_raw(KEPT.load(Ordering::Relaxed)) };
+        kept.0.queue.finish().unwrap();
+        drop(kept);
+        println!("released");
+    }
+    let outcome = Child::new().env("SCORIA_DEVICES", "vulkan").run(|| {
+        // SAFETY: the handler is part of this program.
+        unsafe { libc::atexit(release) };
+        let cl = Session::open(DeviceKind::Vulkan);
+        let kernel = cl.kernel("kernel void seven(global uint *x) { *x = 7; }", "seven");
+        let number = cl.zeroed::<u32>(1);
+        cl.launch(&kernel, &[&number], &[1], &[]);
+        assert_eq!(cl.read(&number), [7]);
+        KEPT.store(Box::into_raw(Box::new((cl, kernel, number))), Ordering::Relaxed);
+    });
+    assert!(outcome.stdout.contains("released"), "{}", outcome.stdout);
 }

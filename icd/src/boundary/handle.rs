@@ -14,6 +14,7 @@ use std::sync::{Arc, OnceLock};
 use opencl_sys::cl_icd::cl_icd_dispatch;
 use parking_lot::Mutex;
 use scoria_cl::context::Context;
+use scoria_cl::device::vulkan::is_exiting;
 use scoria_cl::{Code, Error, Result};
 
 use crate::api::dispatch_table;
@@ -186,7 +187,7 @@ impl<T: Object> PartialEq for Handle<T> {
 
 impl<T: Object> Drop for Handle<T> {
     fn drop(&mut self) {
-        if self.0.holders.fetch_sub(1, Ordering::AcqRel) == 1 {
+        if self.0.holders.fetch_sub(1, Ordering::AcqRel) == 1 && !is_exiting() {
             // SAFETY: this was the last holder, and a lookup cannot raise the count from 0.
             unsafe { (*self.0.value.get()).assume_init_drop() };
             T::pool().vacant.lock().released.push_back(self.0);

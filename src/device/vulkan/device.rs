@@ -39,7 +39,7 @@ impl VulkanDevice {
 
 impl Device for VulkanDevice {
     fn allocate(&self, bytes: u64) -> DeviceResult<Arc<dyn Storage>> {
-        self.timeline.check()?;
+        self.timeline.check_driver()?;
         let allocate = || self.heap.allocate(bytes, MemoryLocation::GpuOnly);
         let buffer = match allocate() {
             // Unfinished operations may be all that holds some buffers.
@@ -54,6 +54,7 @@ impl Device for VulkanDevice {
     }
 
     fn adopt(&self, host: HostSpan) -> Option<Arc<dyn Storage>> {
+        self.timeline.check_driver().ok()?;
         Some(Arc::new(self.heap.import(host)?))
     }
 
@@ -73,6 +74,7 @@ impl Device for VulkanDevice {
     }
 
     fn submit(&self, operation: Operation, timing: Option<Arc<Timing>>) -> DeviceResult<Ticket> {
+        self.timeline.check_driver()?;
         let plan = match &operation {
             Operation::Launch(launch) => Some(Plan::new(launch, &self.context.adapter.info)?),
             _ => None,
@@ -134,6 +136,7 @@ impl Device for VulkanDevice {
             recorder.flush()?;
         }
         if ticket > self.timeline.complete() {
+            self.timeline.check_driver()?;
             self.timeline.prepare();
         }
         self.timeline.wait(ticket)

@@ -1,7 +1,7 @@
-//! Letting submitted work finish before the process exits. A driver whose own exit handlers run
-//! beside its busy threads can crash.
+//! The exit of the process. A driver can crash if its own exit handlers run beside its busy threads,
+//! or if it is called after them, as it is when the application's destructors release their objects.
 
-use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
 use std::sync::{Arc, Weak};
 use std::time::Duration;
 
@@ -17,6 +17,13 @@ static TIMELINES: Mutex<Vec<Weak<Timeline>>> = Mutex::new(Vec::new());
 /// A forked child inherits the handler, but not the driver's threads.
 static OWNER: AtomicU32 = AtomicU32::new(0);
 
+static HAS_BEGUN: AtomicBool = AtomicBool::new(false);
+
+/// From then on, no object may be dropped.
+pub fn is_exiting() -> bool {
+    HAS_BEGUN.load(Ordering::Relaxed)
+}
+
 /// Handlers run latest first, so this one runs before those of the driver that was just opened.
 pub fn wait_at_exit(timeline: &Arc<Timeline>) {
     let mut timelines = TIMELINES.lock();
@@ -25,7 +32,7 @@ pub fn wait_at_exit(timeline: &Arc<Timeline>) {
     timelines.retain(|timeline| !inherited && timeline.strong_count() > 0);
     timelines.push(Arc::downgrade(timeline));
     // SAFETY: the library is never unloaded.
-    unsafe { libc::atexit(wait_for_all) };
+    unsafe { libc::atexit(on_exit) };
 }
 
 /// A late compilation registers LLVM's exit handlers after ours, so they would run first. Only the
@@ -42,7 +49,12 @@ pub fn wait_at_thread_end() {
     _ = WAITER.try_with(|_| ());
 }
 
-extern "C" fn wait_for_all() {
+extern "C" fn on_exit() {
+    wait_for_all();
+    HAS_BEGUN.store(true, Ordering::Relaxed);
+}
+
+fn wait_for_all() {
     if OWNER.load(Ordering::Relaxed) == std::process::id() {
         let timelines: Vec<_> = TIMELINES.lock().iter().filter_map(Weak::upgrade).collect();
         for timeline in timelines.iter().filter(|open| open.complete() < open.submitted()) {

@@ -41,3 +41,4 @@ mod timeline;
 mod transfer;
 
 pub use adapter::{Candidate, candidates};
+pub use exit::is_exiting;

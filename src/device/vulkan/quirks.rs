@@ -33,6 +33,8 @@ bitflags::bitflags! {
         const WAITS_AT_FENCES = 1 << 9;
         /// The first dispatch of a pipeline compiles it, which its timestamps would count.
         const TIMES_COMPILATION = 1 << 10;
+        /// It still works after its exit handlers have run. NVIDIA's crashes.
+        const OUTLIVES_EXIT = 1 << 11;
     }
 }
 
@@ -55,7 +57,7 @@ impl Quirks {
             // LLVM turns both into the host's instructions.
             (lavapipe, Self::EXACT_DOUBLE_DIVISION),
             // Seen in versions 22.3 and 26.2.
-            (lavapipe, Self::TIMES_COMPILATION),
+            (lavapipe, Self::TIMES_COMPILATION | Self::OUTLIVES_EXIT),
             // Version 22.3 splits `Fma` in two. Version 26.2 leaves it to the host's instruction.
             (lavapipe && mesa_from(26, 2) && host_has_fma(), Self::FUSED_FMA),
             // Version 22.3 crashes if the process exits during such a compilation. 26.2 does not.

@@ -14,8 +14,10 @@ use parking_lot::Mutex;
 use super::batch::Batch;
 use super::clock::Clock;
 use super::context::{Context, failure};
+use super::exit::is_exiting;
 use super::fault::FaultWord;
 use super::memory::Heap;
+use super::quirks::Quirks;
 use crate::device::workers::Workers;
 use crate::device::{DeviceError, DeviceResult, Ticket};
 
@@ -105,6 +107,14 @@ impl Timeline {
         self.loss.get().map_or(Ok(()), |loss| Err(loss.clone()))
     }
 
+    /// Like `check`, for a caller that needs the driver.
+    pub fn check_driver(&self) -> DeviceResult<()> {
+        if is_exiting() && !self.context.adapter.features.quirks.contains(Quirks::OUTLIVES_EXIT) {
+            self.lose(DeviceError::Lost("the process is exiting, and its driver has ended".into()));
+        }
+        self.check()
+    }
+
     /// Gives the device up. No read is delivered after this returns.
     pub fn lose(&self, cause: DeviceError) -> DeviceError {
         let _no_delivery = self.retiring.lock();
@@ -152,7 +162,7 @@ impl Timeline {
 
     /// A failure loses the device, as the batch's operations have been given their tickets.
     pub fn submit(&self, mut batch: Box<Batch>, ticket: Ticket) -> DeviceResult<()> {
-        self.check()?;
+        self.check_driver()?;
         batch.end(ticket).map_err(|error| self.lose(error))?;
         let (commands, semaphores, values) = ([batch.commands], [self.semaphore], [ticket]);
         let mut signal =
@@ -231,6 +241,7 @@ impl Timeline {
 
     /// The last ticket that the GPU has run.
     fn reached(&self) -> DeviceResult<Ticket> {
+        self.check_driver()?;
         // SAFETY: the semaphore is this device's.
         match unsafe { self.context.raw.get_semaphore_counter_value(self.semaphore) } {
             // Some drivers release the waiters of a lost device this way.

@@ -36,11 +36,9 @@ HELPER T just_below(T x) { return from_bits(bits_of(x) - 1); }
 BUILTIN T round(T x) { return trunc(x + with_sign(just_below(0.5f), x)); }
 
 BUILTIN T rsqrt(T x) {
-#if BITS == 16
+#if BITS < 64
+  // Both devices keep to OpenCL's 2 ULP.
   return __scoria_native_rsqrt(x);
-#elif BITS == 32
-  // Vulkan promises the same 2 ULP as OpenCL.
-  return __target_is_cpu ? 1 / square_root(x) : __scoria_native_rsqrt(x);
 #else
   return 1 / square_root(x);
 #endif

@@ -60,8 +60,28 @@ impl Arithmetic<'_> {
     }
 
     fn reciprocal_root(&mut self, x: &Operand) -> Operand {
-        let root = self.writer.intrinsic("sqrt", x.ty, &[x]);
-        self.writer.binary("fdiv", &float(x.ty, 1.0), &root)
+        let writer = &mut *self.writer;
+        if self.isa != Isa::Avx512 {
+            let root = writer.intrinsic("sqrt", x.ty, &[x]);
+            return writer.binary("fdiv", &float(x.ty, 1.0), &root);
+        }
+        // One of Newton's steps takes the 14-bit estimate to about 1 ULP. Scalars take the same
+        // way, so that the result does not depend on what is uniform.
+        let (lanes, some) = (self.isa.lanes(), writer.splat(x, 1));
+        let wide = writer.shuffle(&some, &some, lanes, |lane| lane % x.ty.width());
+        let operands = [&wide, &wide.ty.poison(), &Operand::integer(Type::I16, -1)];
+        let y = writer.intrinsic("x86.avx512.rsqrt14.ps.512", wide.ty, &operands);
+        let root = writer.binary("fmul", &wide, &y);
+        let step = writer.binary("fmul", &y, &float(y.ty, -0.5));
+        let excess = writer.intrinsic("fma", y.ty, &[&root, &y, &float(y.ty, -1.0)]);
+        let better = writer.intrinsic("fma", y.ty, &[&excess, &step, &y]);
+        // The estimate is exact for zero and infinity, where the step gives NaN.
+        let is_edge = writer.compare("fcmp uno", &excess, &excess);
+        let result = writer.select(&is_edge, &y, &better);
+        match x.ty.lanes {
+            Some(lanes) => writer.shuffle(&result, &result, lanes, |lane| lane),
+            None => writer.extract(&result, &Operand::integer(Type::I32, 0)),
+        }
     }
 
     fn binary(&mut self, op: BinaryOp, x: &Operand, y: &Operand) -> Operand {

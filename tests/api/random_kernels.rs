@@ -9,21 +9,23 @@ mod statements;
 
 use std::ops::Range;
 use std::path::Path;
+use std::time::Duration;
 use std::{env, fs};
 
 use scoria_tests::prelude::*;
 
 use self::statements::{OUT_WORDS_PER_ITEM, Sample};
 
-const DEFAULT_SEEDS: Range<u64> = 0..14;
+const DEFAULT_SEEDS: Range<u64> = 10..30;
 /// The sum of the checksums of the default seeds on Intel's CPU runtime. It catches what both devices get
 /// wrong in the same way.
-const DEFAULT_SUM: u32 = 0xe4f0_3142;
-const SEEDS_PER_PROCESS: u64 = 10;
+const DEFAULT_SUM: u32 = 0x856d_46b5;
+const SEEDS_PER_PROCESS: u64 = 20;
+const PEER_DEADLINE: Duration = Duration::from_secs(30);
 
 type Setup = [(&'static str, &'static str); 2];
 
-/// The pairs take turns, ten seeds each.
+/// The pairs take turns, a process each.
 const SETUPS: [[Setup; 2]; 2] = [
     [
         [("SCORIA_DEVICES", "cpu"), ("SCORIA_CPU_ISA", "")],
@@ -67,6 +69,10 @@ fn checksums(settings: &[(&str, &str)], seeds: Range<u64>) -> Vec<Result<u32, St
     child.env("SCORIA_FUZZ_SEEDS", format!("{seeds:?}"));
     for (name, value) in settings.iter().filter(|(_, value)| !value.is_empty()) {
         child.env(name, value);
+    }
+    if settings.iter().any(|(name, _)| *name == "OCL_ICD_VENDORS") {
+        // PoCL's usual method crashes or hangs on a third of the kernels.
+        child.env("POCL_WORK_GROUP_METHOD", "cbs").deadline(PEER_DEADLINE);
     }
     let outcome = child.outcome(print_checksums);
     let lines = outcome.stdout.lines().filter(|line| line.starts_with("checksum"));

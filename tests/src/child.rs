@@ -8,6 +8,7 @@ use std::env;
 use std::ffi::{OsStr, OsString};
 use std::mem::transmute;
 use std::path::PathBuf;
+use std::time::Duration;
 
 use crate::{DeviceKind, Outcome, Sandbox, Session};
 
@@ -41,6 +42,11 @@ impl Child {
 
     pub fn env(&mut self, name: &str, value: impl AsRef<OsStr>) -> &mut Self {
         self.settings.push((name.into(), value.as_ref().into()));
+        self
+    }
+
+    pub fn deadline(&mut self, deadline: Duration) -> &mut Self {
+        self.sandbox.deadline = deadline;
         self
     }
 

@@ -82,8 +82,10 @@ impl Sample {
         emit!(generator, "// options: {options}\n// global: {items}\n// local: {group}");
         emit!(generator, "// out: {}\n", items * OUT_WORDS_PER_ITEM);
         generator.types();
-        (0..generator.rng().u8(..3)).for_each(|_| generator.function());
-        generator.kernel();
+        // Most faults need only a few statements, and short kernels are quick to build.
+        let (functions, statements) = if seed.is_multiple_of(5) { (3, 3..7) } else { (1, 1..3) };
+        (0..generator.rng().u8(..functions)).for_each(|_| generator.function());
+        generator.kernel(statements);
         Self { source: generator.lines.join("\n") + "\n", options, items, group }
     }
 }
@@ -185,7 +187,7 @@ impl Generator {
         self.functions.push(result);
     }
 
-    fn kernel(&mut self) {
+    fn kernel(&mut self, statements: std::ops::Range<u8>) {
         let group = self.group;
         emit!(self, "kernel void test(global uint *out, global const uint *in) {{");
         emit!(self, "local U shared[{group}]; local uint total;");
@@ -204,7 +206,7 @@ impl Generator {
         self.variables();
         ["s->", "t."].into_iter().for_each(|prefix| self.add_struct(prefix));
         ["mine->", "shared[id]."].into_iter().for_each(|prefix| self.add_union(prefix));
-        (0..self.rng().u8(3..7)).for_each(|_| self.group_statement(0, false));
+        (0..self.rng().u8(statements)).for_each(|_| self.group_statement(0, false));
         (self.group_labels..GROUP_LABELS).for_each(|label| emit!(self, "G{label}:;"));
         self.digest();
         emit!(self, "mine[1].w[0] = x; }}");

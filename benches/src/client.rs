@@ -15,8 +15,9 @@ use opencl3::kernel::Kernel;
 use opencl3::memory::{Buffer, ClMem, Image};
 use opencl3::program::Program;
 
+use crate::Options;
 use crate::timing::Timing;
-use crate::{Options, Size};
+use crate::trial::Size;
 
 /// The device lacks an optional feature that the case needs.
 #[derive(Debug)]
@@ -38,6 +39,8 @@ pub struct Client {
     pub index: usize,
     /// Problems have about this number squared of elements. A power of two, at least 128.
     pub side: usize,
+    /// See [`Trial::grouped`](crate::trial::Trial::grouped).
+    pub grouped: bool,
     pub budget: Duration,
 }
 
@@ -45,13 +48,8 @@ impl Client {
     pub fn open(device: Device, index: usize, options: &Options) -> Result<Self> {
         let context = Context::from_device(&device)?;
         let queue = CommandQueue::create_default(&context, 0)?;
-        let side = match options.size {
-            Size::Small => 128,
-            Size::Medium => 1024,
-            Size::Large => 4096,
-        };
         let budget = Duration::from_millis(options.time);
-        Ok(Self { queue, context, device, index, side, budget })
+        Ok(Self { queue, context, device, index, side: Size::Small.side(), grouped: false, budget })
     }
 
     pub fn require(&self, extension: &str) -> Result<()> {

@@ -13,6 +13,10 @@ use crate::timing::Timing;
 /// The host recomputes this many elements of the output, spread over all of it.
 const CHECKED: usize = 2053;
 
+/// The local sizes that programmers most often give.
+const USUAL_GROUP: usize = 128;
+const USUAL_TILE: [usize; 2] = [16, 16];
+
 pub struct Job<'a> {
     client: &'a Client,
     kernel: Kernel,
@@ -82,7 +86,12 @@ impl<'a> Job<'a> {
     }
 
     pub fn over(self, global: &[usize]) -> Self {
-        Self { global: global.into(), ..self }
+        let local = match global {
+            _ if !self.client.grouped => self.local.clone(),
+            [length] => vec![USUAL_GROUP.min(*length)],
+            _ => USUAL_TILE.into(),
+        };
+        Self { global: global.into(), local, ..self }
     }
 
     pub fn in_groups(self, local: &[usize]) -> Self {

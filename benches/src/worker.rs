@@ -1,6 +1,6 @@
 //! The processes that make the OpenCL calls, and the parent's handle on each.
 //!
-//! A worker reads one case name a line and answers each with a line of JSON.
+//! A worker reads one trial a line and answers each with a line, both in JSON.
 
 use std::io::{self, BufRead, BufReader, Write};
 use std::path::{Path, PathBuf};
@@ -17,7 +17,8 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::client::{Client, Unsupported};
-use crate::timing::Timing;
+use crate::results::{self, Outcome};
+use crate::trial::Trial;
 use crate::{Options, cases};
 
 const ROLE: &str = "SCORIA_BENCH_ROLE";
@@ -34,15 +35,8 @@ pub enum Role {
     StartUp(usize),
 }
 
-#[derive(Serialize, Deserialize)]
-pub enum Outcome {
-    Timed(Timing),
-    Unsupported,
-    Failed(String),
-}
-
 pub struct FoundDevice {
-    pub label: String,
+    pub device: results::Device,
     vendors: Option<PathBuf>,
     index: usize,
 }
@@ -63,13 +57,14 @@ pub fn serve(role: Role, options: &Options) -> Result<()> {
         Client::open(device, index, options)
     };
     match role {
-        Role::ListDevices => answer(&devices().map(label).collect::<Result<Vec<_>>>()?),
+        Role::ListDevices => answer(&devices().map(describe).collect::<Result<Vec<_>>>()?),
         Role::StartUp(index) => open(index).map(drop),
         Role::Measure(index) => {
-            let client = open(index)?;
-            io::stdin().lines().try_for_each(|name| {
-                let name = name?;
+            let mut client = open(index)?;
+            io::stdin().lines().try_for_each(|line| {
+                let Trial { case: name, size, grouped } = serde_json::from_str(&line?)?;
                 let case = cases::all().find(|case| case.name == name).context("no such case")?;
+                (client.side, client.grouped) = (size.side(), grouped);
                 answer(&match (case.run)(&client) {
                     Ok(timing) => Outcome::Timed(timing),
                     Err(error) if error.is::<Unsupported>() => Outcome::Unsupported,
@@ -92,16 +87,21 @@ fn devices() -> impl Iterator<Item = (Platform, Device)> {
     })
 }
 
-fn label((platform, device): (Platform, Device)) -> Result<String> {
-    let kind = if device.dev_type()? & CL_DEVICE_TYPE_CPU != 0 { "cpu" } else { "gpu" };
-    Ok(format!("{}, {kind}: {}", platform.name()?, device.name()?.trim()))
+fn describe((platform, device): (Platform, Device)) -> Result<results::Device> {
+    Ok(results::Device {
+        platform: platform.name()?,
+        name: device.name()?.trim().into(),
+        driver: device.driver_version()?,
+        is_cpu: device.dev_type()? & CL_DEVICE_TYPE_CPU != 0,
+        is_discrete: !device.host_unified_memory()?,
+    })
 }
 
 /// The devices of the platforms in `vendors`, or of the installed ones.
 pub fn find_devices(vendors: Option<&Path>) -> Result<Vec<FoundDevice>> {
-    let labels: Vec<String> = Process::start(&Role::ListDevices, vendors)?.receive()?;
-    let found = |(index, label)| FoundDevice { label, vendors: vendors.map(Into::into), index };
-    Ok(labels.into_iter().enumerate().map(found).collect())
+    let devices: Vec<results::Device> = Process::start(&Role::ListDevices, vendors)?.receive()?;
+    let found = |(index, device)| FoundDevice { device, vendors: vendors.map(Into::into), index };
+    Ok(devices.into_iter().enumerate().map(found).collect())
 }
 
 pub struct Worker {
@@ -114,15 +114,16 @@ impl Worker {
         Self { device, process: None }
     }
 
-    pub fn measure(&mut self, case: &str) -> Outcome {
-        self.ask(case).unwrap_or_else(|error| Outcome::Failed(format!("{error:#}")))
+    pub fn measure(&mut self, trial: &Trial) -> Outcome {
+        self.ask(trial).unwrap_or_else(|error| Outcome::Failed(format!("{error:#}")))
     }
 
-    fn ask(&mut self, case: &str) -> Result<Outcome> {
+    fn ask(&mut self, trial: &Trial) -> Result<Outcome> {
         let FoundDevice { vendors, index, .. } = &self.device;
         let start = || Process::start(&Role::Measure(*index), vendors.as_deref());
         let mut process = self.process.take().map_or_else(start, Ok)?;
-        writeln!(process.child.stdin.as_mut().context("the worker has no input")?, "{case}")?;
+        let input = process.child.stdin.as_mut().context("the worker has no input")?;
+        writeln!(input, "{}", serde_json::to_string(trial)?)?;
         let outcome = process.receive()?;
         // A failure may have left the driver in a bad state, so the next case starts afresh.
         if !matches!(outcome, Outcome::Failed(_)) {

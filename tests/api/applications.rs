@@ -92,17 +92,6 @@ fn the_demo_draws_every_pixel_right() {
 }
 
 #[test]
-fn every_benchmark_gives_right_results() {
-    let sandbox = Sandbox::default();
-    for device in ["cpu", "vulkan"] {
-        let mut command = sandbox.command(built_file("scoria-bench"));
-        command.args(["--size", "small", "--time", "0"]).env("SCORIA_DEVICES", device);
-        let output = clean_output(&sandbox, &mut command);
-        assert!(output.starts_with("[1] Scoria") && output.contains("matmul_tiled"), "{output}");
-    }
-}
-
-#[test]
 fn the_driver_brings_no_large_library_into_its_host() {
     let sandbox = Sandbox::default();
     let output = clean_output(&sandbox, sandbox.command("ldd").arg(built_file("libscoria.so")));

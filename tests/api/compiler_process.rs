@@ -77,7 +77,7 @@ fn a_second_run_needs_no_compiler() {
     });
     child.on_each_device(|cl| {
         assert_eq!(value_of(cl, "", "N", "-DN=2"), 2);
-        assert_eq!(compilers(), []);
+        assert!(compilers().is_empty());
     });
 }
 
@@ -166,7 +166,7 @@ fn a_build_past_the_time_limit_fails_where_sigchld_is_ignored() {
         let (code, log) = cl.try_build(endless_source(), "-I.").unwrap_err();
         assert_eq!(code, CL_BUILD_PROGRAM_FAILURE);
         assert!(log.contains("SCORIA_BUILD_SECONDS"), "{log}");
-        assert_eq!(compilers(), []);
+        assert!(compilers().is_empty());
         assert_eq!(value_of(cl, "", "1", ""), 1);
     });
 }

@@ -90,7 +90,7 @@ fn queries_follow_each_build() {
         };
         assert_eq!(info!(String, clGetProgramInfo(program, CL_PROGRAM_SOURCE)).unwrap(), STORE);
         assert_eq!(state(), (CL_BUILD_NONE, "".into(), Err(CL_INVALID_PROGRAM_EXECUTABLE)));
-        assert_eq!(binary_of(program), []);
+        assert!(binary_of(program).is_empty());
 
         assert_eq!(build(program, c"-DN=1"), CL_SUCCESS);
         assert_eq!(state(), (CL_BUILD_SUCCESS, "-DN=1".into(), Ok("k".into())));

@@ -41,7 +41,7 @@ pub fn binary_search(cl: &Client) -> Result<Timing> {
 pub fn sha256(cl: &Client) -> Result<Timing> {
     let n = cl.side.pow(2) / 16;
     let messages = words(8 * n, 1);
-    job!(cl, "sha256").input(&messages)?.over(&[n]).in_groups(&[64]).expect(n, |i| {
+    job!(cl, "sha256").input(&messages)?.over(&[n]).expect(n, |i| {
         let message: Vec<_> = messages[8 * i..][..8].iter().flat_map(|w| w.to_be_bytes()).collect();
         let digest = Sha256::digest(message);
         u32::from_be_bytes([digest[0], digest[1], digest[2], digest[3]])

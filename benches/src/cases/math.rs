@@ -39,7 +39,7 @@ pub fn double_waves(cl: &Client) -> Result<Timing> {
 pub fn nbody(cl: &Client) -> Result<Timing> {
     let n = (cl.side.pow(2) / 512).max(256);
     let bodies = floats(4 * n, 1);
-    let job = job!(cl, "nbody").input(&bodies)?.int(n)?.over(&[n]).in_groups(&[64]);
+    let job = job!(cl, "nbody").input(&bodies)?.int(n)?.over(&[n]);
     job.expect(4 * n, |i| {
         let own = &bodies[i - i % 4..];
         let pull = |other: &[f32]| {

@@ -1,4 +1,4 @@
-//! What is timed. A case's name is its group and its function.
+//! What is timed. A case's name is its family and its function.
 
 mod algebra;
 mod cooperative;
@@ -15,24 +15,38 @@ use crate::timing::Timing;
 
 pub struct Case {
     pub name: &'static str,
+    pub kind: Kind,
     pub run: fn(&Client) -> Result<Timing>,
 }
 
+pub enum Kind {
+    /// Runs with any local size, or none.
+    Kernel,
+    /// Has a local size of its own.
+    GroupKernel,
+    Other,
+}
+
 macro_rules! table {
-    ($($group:literal $module:ident: $($case:ident)*;)*) => {
-        [$($(Case { name: concat!($group, "/", stringify!($case)), run: $module::$case },)*)*]
+    ($($family:literal $kind:ident $module:ident: $($case:ident)*;)*) => {
+        [$($(Case {
+            name: concat!($family, "/", stringify!($case)),
+            kind: Kind::$kind,
+            run: $module::$case,
+        },)*)*]
     };
 }
 
 pub fn all() -> impl Iterator<Item = Case> {
     let cases = table! {
-        "peak" peaks: bandwidth fp16 fp32 fp64 int32;
-        "kernel" algebra: saxpy matmul_plain matmul_tiled matvec sparse_matvec transpose;
-        "kernel" cooperative: reduction scan bitonic_sort fft histogram;
-        "kernel" loops: mandelbrot collatz binary_search sha256;
-        "kernel" math: exp_log black_scholes double_waves nbody;
-        "kernel" pixels: jacobi convolution grey median image_shift;
-        "host" host: start_up cold_build cached_build launch_and_wait dependent_launches
+        "kernel" Kernel algebra: saxpy matmul_plain matvec sparse_matvec;
+        "kernel" GroupKernel algebra: matmul_tiled transpose;
+        "kernel" GroupKernel cooperative: reduction scan bitonic_sort fft histogram;
+        "kernel" Kernel loops: mandelbrot collatz binary_search sha256;
+        "kernel" Kernel math: exp_log black_scholes double_waves nbody;
+        "kernel" Kernel pixels: jacobi convolution grey median image_shift;
+        "peak" Other peaks: bandwidth fp16 fp32 fp64 int32;
+        "host" Other host: start_up cold_build cached_build launch_and_wait dependent_launches
             independent_launches marker_event buffer_life map small_write small_read large_write
             large_read rectangle_read image_read;
     };

@@ -33,7 +33,7 @@ pub fn convolution(cl: &Client) -> Result<Timing> {
     let (picture, weights) = (floats(n * n, 1), floats(25, 2));
     let job = job!(cl, "convolution").input(&picture)?.input(&weights)?.int(n)?.int(2)?;
     let filtered = |i| sum(window(i, n, -2..=2).zip(&weights).map(|(at, w)| w * picture[at]));
-    job.over(&[n, n]).in_groups(&[16, 16]).expect(n * n, filtered)
+    job.over(&[n, n]).expect(n * n, filtered)
 }
 
 pub fn grey(cl: &Client) -> Result<Timing> {

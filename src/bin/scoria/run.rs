@@ -1,14 +1,12 @@
-//! `scoria run`. The one setting that all ICD loaders read alike is a folder of `.icd` files, so
-//! this process makes one, stands in for the program while it runs, and removes the folder.
+//! `scoria run`. It makes a vendors folder, stands in for the program while it runs, and removes the
+//! folder.
 
-use std::env::{self, consts};
 use std::ffi::{OsStr, OsString};
+use std::io;
 use std::process::{Command, ExitCode};
-use std::{fs, io};
-
-use tempfile::TempDir;
 
 use crate::relay::{self, Relay};
+use crate::vendors;
 
 // The statuses that `env` and the shells give.
 const OWN_FAILURE: u8 = 125;
@@ -17,7 +15,7 @@ const NOT_FOUND: u8 = 127;
 
 pub fn run(program: &OsStr, arguments: &[OsString]) -> ExitCode {
     let relay = Relay::begin();
-    let vendors = match make_vendors_folder() {
+    let vendors = match vendors::make_folder() {
         Ok(folder) => folder,
         Err(error) => {
             eprintln!("scoria: {error}");
@@ -35,16 +33,4 @@ pub fn run(program: &OsStr, arguments: &[OsString]) -> ExitCode {
             if error.kind() == io::ErrorKind::NotFound { NOT_FOUND } else { CANNOT_EXECUTE }.into()
         }
     }
-}
-
-fn make_vendors_folder() -> io::Result<TempDir> {
-    let name = format!("{}scoria{}", consts::DLL_PREFIX, consts::DLL_SUFFIX);
-    let library = env::current_exe()?.with_file_name(name);
-    if !library.exists() {
-        return Err(io::Error::other(format!("the driver is missing: {}", library.display())));
-    }
-    let folder = TempDir::with_prefix("scoria-run-")?;
-    let line = [library.as_os_str().as_encoded_bytes(), b"\n"].concat();
-    fs::write(folder.path().join("scoria.icd"), line)?;
-    Ok(folder)
 }

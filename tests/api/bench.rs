@@ -1,0 +1,76 @@
+//! `scoria bench`.
+
+use std::fs;
+
+use scoria_tests::{Outcome, Sandbox, built_file};
+
+const FORMAT_1: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures/bench_format_1.json");
+
+fn bench(sandbox: &Sandbox, arguments: &[&str]) -> Outcome {
+    sandbox.run(sandbox.command(built_file("scoria")).arg("bench").args(arguments))
+}
+
+fn output(sandbox: &Sandbox, arguments: &[&str]) -> String {
+    let outcome = bench(sandbox, arguments);
+    outcome.verdict().unwrap_or_else(|report| panic!("{report}"));
+    assert_eq!(outcome.stderr, "");
+    outcome.stdout
+}
+
+#[test]
+fn every_case_gives_right_results_and_is_saved() {
+    let sandbox = Sandbox::default();
+    let shown = output(&sandbox, &["--size", "small", "--time", "0", "--json", "run.json"]);
+    assert!(shown.starts_with("[1] Scoria, gpu") && shown.contains("Scoria, cpu"), "{shown}");
+    assert_eq!(shown.matches("Scoria, cpu").count(), 1, "the installed driver is this one");
+    assert!(!shown.contains("FAILED"), "{shown}");
+    for case in output(&sandbox, &["--list"]).lines() {
+        assert!(shown.contains(&format!("\n{case} small ")), "{case} is not in:\n{shown}");
+    }
+    assert_eq!(output(&sandbox, &["--load", "run.json"]), shown);
+}
+
+#[test]
+fn results_of_format_1_open_whole() {
+    let sandbox = Sandbox::default();
+    let shown = output(&sandbox, &["--load", FORMAT_1, "--json", "again.json"]);
+    let words: Vec<_> = shown.split_whitespace().collect();
+    for part in [
+        "kernel/saxpy small grouped 2.00 µs ± 5% 16.0 µs ±10% 8.00x",
+        "peak/fp16 large 500 GFLOP/s ± 0% unsupported",
+        "kernel, small geometric mean 2.00x, worst 0.50x in kernel/fft small",
+        "[2] failed host/map large: a change was <lost>",
+    ] {
+        assert!(words.join(" ").contains(part), "no `{part}` in:\n{shown}");
+    }
+    let read =
+        |file| serde_json::from_slice::<serde_json::Value>(&fs::read(file).unwrap()).unwrap();
+    assert_eq!(read(sandbox.work_folder().join("again.json")), read(FORMAT_1.into()));
+}
+
+#[test]
+fn the_page_stands_alone_and_keeps_names_as_text() {
+    let sandbox = Sandbox::default();
+    output(&sandbox, &["--load", FORMAT_1, "--html", "page.html"]);
+    let page = fs::read_to_string(sandbox.work_folder().join("page.html")).unwrap();
+    assert!(page.contains("&lt;script&gt;") && page.contains("was &lt;lost&gt;"), "{page}");
+    assert!(page.contains("width: 12.5%"), "{page}");
+    assert!(["<script", "src=", "href=", "url("].iter().all(|link| !page.contains(link)), "{page}");
+}
+
+#[test]
+fn bad_requests_name_their_cause_and_lose_nothing() {
+    let sandbox = Sandbox::default();
+    let later = sandbox.work_folder().join("later.json");
+    fs::write(&later, r#"{"format": 2}"#).unwrap();
+    for (arguments, cause) in [
+        (&["--load", "later.json"][..], "later.json: it has format 2"),
+        (&["--json", "no/such/folder"], "no/such/folder: No such file"),
+        (&["--json", "later.json", "--device", "abacus"], "no OpenCL device has such a name"),
+        (&["knitting"], "no case has such a name"),
+    ] {
+        let outcome = bench(&sandbox, arguments);
+        assert!(outcome.verdict().is_err() && outcome.stderr.contains(cause), "{}", outcome.stderr);
+    }
+    assert_eq!(fs::read_to_string(later).unwrap(), r#"{"format": 2}"#);
+}

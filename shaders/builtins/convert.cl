@@ -61,6 +61,13 @@ BUILTIN ushort __half_bits(double x, int rounding) {
 }
 
 CONVERSION(float, double) {
+  // The nearest value may be flushed, and is then no neighbour of the result. So count the steps.
+  if (rounding > TO_NEAREST && !__target_keeps_float_denormals && __builtin_fabs(x) < FLT_MIN) {
+    double steps = __builtin_fabs(x) * 0x1p149;
+    bool away_from_zero = rounding == (as_long(x) < 0 ? DOWNWARD : UPWARD);
+    uint bits = away_from_zero ? __builtin_elementwise_ceil(steps) : steps;
+    return as_float(bits | (as_long(x) < 0 ? 0x80000000 : 0));
+  }
   float nearest = x;
   return as_float(as_int(nearest) + correction(as_long(x) < 0, nearest > x, nearest < x, rounding));
 }

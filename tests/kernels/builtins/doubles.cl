@@ -27,5 +27,9 @@ kernel void test(global uint *out) {
   vstore_half2(V((double2)(0x1.0020000001p0, -1e-300)), 0, (half *)bits);
   CHECK(bits[0] == 0x3c01 && bits[1] == 0x8000);
   SAME_DOUBLE(vload_half(0, (half *)bits), 0x1.004p0);
+  // A driver cannot fold what comes from memory.
+  double tiny = 0x1.000001p-127 + out[get_global_id(0)];
+  CHECK(as_uint(convert_float_rtp(tiny)) == 0x400001);
+  CHECK(as_uint(convert_float_rtp(-tiny)) == 0x80400000);
   FINISH;
 }

@@ -3,7 +3,8 @@
 //! The code runs a *tile* of work-items at a time: a few *rows*, each one vector wide, whose
 //! instructions are interleaved so that they hide each other's latency.
 //!
-//! 1. [`tiling`] chooses the tile, and [`rows`] how many rows are worth having.
+//! 1. [`tiling`] chooses the tile, and [`rows`] how many rows are worth having. A few kernels are
+//!    better off [`scalar`].
 //! 2. [`lower`] rewrites the kernel IR in terms of it.
 //! 3. [`analysis`] finds which values are the same or evenly spaced across lanes, and stay scalar,
 //!    and lays the blocks out in one line, with masks where lanes part ways.
@@ -16,6 +17,7 @@ mod analysis;
 mod emit;
 mod lower;
 mod rows;
+mod scalar;
 mod tiling;
 
 use scoria_interface::{CpuVariant, MOST_ROWS};
@@ -35,15 +37,19 @@ pub struct Vectorized {
 }
 
 pub fn vectorize(module: Module, variant: &CpuVariant) -> Vectorized {
-    let prepare = |mut module: Module, rows| {
-        let tiling = Tiling::choose(&module, variant, rows);
+    let prepare = |mut module: Module, tiling: Tiling| {
         lower::lower(&mut module, variant, &tiling);
         let plan = Plan::of(&module, &tiling);
         (module, plan, tiling)
     };
-    let tallest = prepare(module.clone(), MOST_ROWS);
-    let rows = rows::useful_rows(&tallest.0, &tallest.1, variant.isa);
+    let tallest = prepare(module.clone(), Tiling::choose(&module, variant, MOST_ROWS));
+    let tiling = if scalar::is_better(&tallest.0, &tallest.1) {
+        Tiling::SCALAR
+    } else {
+        let rows = rows::useful_rows(&tallest.0, &tallest.1, variant.isa);
+        if rows < tallest.2.rows { Tiling::choose(&module, variant, rows) } else { tallest.2 }
+    };
     let (module, plan, tiling) =
-        if rows < tallest.2.rows { prepare(module, rows) } else { tallest };
+        if tiling == tallest.2 { tallest } else { prepare(module, tiling) };
     emit::emit(&module, &plan, &tiling, variant)
 }

@@ -28,6 +28,10 @@ pub enum Unit {
 }
 
 impl Tiling {
+    /// One work-item at a time, which makes every value uniform.
+    pub const SCALAR: Self =
+        Self { width: 1, rows: 1, stacked: false, unit: Unit::Tile { whole: true } };
+
     /// A tiling with up to `rows` rows, a power of two.
     pub fn choose(module: &Module, variant: &CpuVariant, rows: u32) -> Self {
         let lanes = variant.isa.lanes();
@@ -41,11 +45,7 @@ impl Tiling {
         let [x, y, z] = size;
         let dividing = |count: u32| rows.min(1 << count.trailing_zeros());
         // A sub-group is a row, so rows must then be whole and follow the linear local id.
-        let has_sub_groups = module
-            .functions
-            .values()
-            .flat_map(Function::insts)
-            .any(|inst| matches!(inst.op, Op::SubGroup(_)));
+        let has_sub_groups = has_sub_groups(module);
         if x % lanes != 0 && !has_sub_groups && !cooperates(module) {
             let stacked = dividing(y) == rows;
             return Self { width: lanes, rows, stacked, unit: Unit::Tile { whole: false } };
@@ -94,8 +94,13 @@ pub fn has_barriers(module: &Module) -> bool {
     module.functions[module.kernel()].insts().any(|inst| matches!(inst.op, Op::Barrier(_)))
 }
 
+pub fn has_sub_groups(module: &Module) -> bool {
+    let mut insts = module.functions.values().flat_map(Function::insts);
+    insts.any(|inst| matches!(inst.op, Op::SubGroup(_)))
+}
+
 /// The work-items of a group need each other, or memory that belongs to their group.
-fn cooperates(module: &Module) -> bool {
+pub fn cooperates(module: &Module) -> bool {
     let mut values = module.functions.values().flat_map(|function| function.values.values());
     has_barriers(module) || values.any(|value| value.ty == Type::Ptr(Space::Local))
 }

@@ -39,9 +39,14 @@ pub struct VulkanVariant {
     pub speculates_loads: bool,
     /// The driver runs each fence as a barrier, which the whole group must reach.
     pub waits_at_fences: bool,
+    /// The launch is large, and its extent in this dimension a multiple of [`INTERLEAVED_ITEMS`]. So
+    /// a shader may run that many work-items in each invocation, and then reads `ItemStride`.
+    pub may_interleave: Option<u8>,
     /// `maxPushConstantsSize`.
     pub push_constant_bytes: u32,
 }
+
+pub const INTERLEAVED_ITEMS: u64 = 4;
 
 /// The specialisation constants, all 32-bit, that hold the group size.
 pub const SPEC_GROUP_SIZE: [u32; 3] = [0, 1, 2];
@@ -87,6 +92,9 @@ pub enum Geometry {
     /// 32 bits: the work-items in the dispatch. A shader that reads it works with groups of any
     /// size, and the work-items beyond it do nothing.
     Extent(u8),
+    /// 64 bits: the launch's extent over [`INTERLEAVED_ITEMS`]. Only that much of it is dispatched,
+    /// and each invocation also runs the work-items at multiples of this distance.
+    ItemStride(u8),
     /// 64 bits: the device address of a word, which the shader sets to 1 if the driver has ended
     /// one of its loops early.
     FaultAddress,

@@ -1,6 +1,7 @@
 //! Scoria's SPIR-V back end: one kernel in, one Vulkan compute shader out.
 //!
-//! 1. [`inlining`] keeps down the copies that the driver will make of large functions.
+//! 1. [`inlining`] keeps down the copies that the driver will make of large functions, and
+//!    [`interleave`] gives each invocation of a small kernel several work-items.
 //! 2. [`lower`] rewrites the kernel IR until it holds only accesses and operations that the device
 //!    has.
 //! 3. [`control`] nests each function's control flow into selections and loops.
@@ -21,6 +22,7 @@
 mod control;
 mod emit;
 mod inlining;
+mod interleave;
 mod lower;
 mod private_arrays;
 #[cfg(test)]
@@ -36,6 +38,10 @@ use private_arrays::PrivateArrays;
 /// pointers.
 pub fn generate(mut module: Module, variant: &VulkanVariant) -> Result<VulkanCode, Failure> {
     passes::run_on_module(&mut module, "limit_inlining", inlining::limit)?;
+    let stride = passes::run_on_module(&mut module, "interleave", |module| {
+        let dimension = variant.may_interleave?;
+        Some((Geometry::ItemStride(dimension), interleave::run(module, dimension)?))
+    });
     lower::lower(&mut module, variant)?;
     let report =
         |module: &mut _| variant.cuts_loops.then(|| lower::report_cut_loops::run(module))?;
@@ -49,6 +55,7 @@ pub fn generate(mut module: Module, variant: &VulkanVariant) -> Result<VulkanCod
     let private_arrays = PrivateArrays::arrange(&mut module);
     let mut code = emit::emit(&module, &constructs, &private_arrays, variant)?;
     code.geometry.extend(fault_offset.map(|offset| (Geometry::FaultAddress, offset)));
+    code.geometry.extend(stride);
     Ok(code)
 }
 

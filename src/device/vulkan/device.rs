@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use gpu_allocator::MemoryLocation;
 use parking_lot::Mutex;
-use scoria_interface::{Code, KernelInfo, Variant};
+use scoria_interface::{Code, KernelInfo, Variant, VulkanVariant};
 
 use super::batch::Batch;
 use super::context::Context;
@@ -58,8 +58,10 @@ impl Device for VulkanDevice {
         Some(Arc::new(self.heap.import(host)?))
     }
 
-    fn variant(&self, _kernel: &KernelInfo, _part: &RangePart, _largest_buffer: u64) -> Variant {
-        Variant::Vulkan(self.context.adapter.features.variant.clone())
+    fn variant(&self, kernel: &KernelInfo, part: &RangePart, _largest_buffer: u64) -> Variant {
+        let adapter = &self.context.adapter;
+        let may_interleave = groups::interleaving(&adapter.info, kernel, part.extent());
+        Variant::Vulkan(VulkanVariant { may_interleave, ..adapter.features.variant.clone() })
     }
 
     fn choose_group_size(&self, _kernel: &KernelInfo, global_size: [u64; 3]) -> [u32; 3] {

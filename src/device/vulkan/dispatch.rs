@@ -3,7 +3,7 @@
 use std::array;
 
 use ash::vk;
-use scoria_interface::Geometry;
+use scoria_interface::{Geometry, INTERLEAVED_ITEMS};
 
 use super::boxes::{Piece, pieces, volume};
 use super::groups;
@@ -29,13 +29,16 @@ pub struct Plan<'a> {
 impl<'a> Plan<'a> {
     pub fn new(launch: &'a Launch, info: &DeviceInfo) -> DeviceResult<Self> {
         let shader = Shader::of(&*launch.executable);
-        let (asked, extent) = (launch.part.group_size, launch.part.extent());
+        let (asked, mut extent) = (launch.part.group_size, launch.part.extent());
+        if let Some(dimension) = shader.interleaved {
+            extent[usize::from(dimension)] /= INTERLEAVED_ITEMS;
+        }
         let group_size = if shader.guarded {
             groups::free(info, shader.instruction_count, extent, asked)
         } else {
             asked
         };
-        let groups = if group_size == asked {
+        let groups = if group_size == asked && shader.interleaved.is_none() {
             launch.part.groups
         } else {
             array::from_fn(|d| extent[d].div_ceil(group_size[d].into()))
@@ -69,6 +72,7 @@ impl<'a> Plan<'a> {
                 Geometry::GroupCount(d) => long(place, range.group_count()[d as usize]),
                 Geometry::EnqueuedGroupSize(d) => int(place, range.group_size[d as usize]),
                 Geometry::WorkDimensions => int(place, range.dimensions),
+                Geometry::ItemStride(d) => long(place, self.extent[d as usize]),
                 Geometry::FaultAddress => long(place, fault_address),
                 Geometry::Extent(d) => {
                     let d = d as usize;

@@ -213,6 +213,7 @@ fn choose_variant(gpu: &Gpu, allowed: Optional, quirks: Quirks) -> VulkanVariant
         speculates_loads: quirks.contains(Quirks::SPECULATES_LOADS),
         folds_zeros: quirks.contains(Quirks::FOLDS_ZEROS),
         waits_at_fences: quirks.contains(Quirks::WAITS_AT_FENCES),
+        may_interleave: None,
         cuts_loops: quirks.contains(Quirks::CUTS_LOOPS),
         push_constant_bytes: if allowed.contains(Optional::PUSH_CONSTANTS) {
             gpu.basics.limits.max_push_constants_size

@@ -17,6 +17,8 @@ pub struct Shader {
     pub code: VulkanCode,
     /// It stops at the edge of the range by itself, so any group size will do.
     pub guarded: bool,
+    /// The dimension in which each invocation runs several work-items.
+    pub interleaved: Option<u8>,
     pub instruction_count: u32,
     pub has_loops: bool,
     pipelines: Mutex<BTreeMap<Constants, vk::Pipeline>>,
@@ -36,6 +38,10 @@ impl Shader {
             context,
             code: code.clone(),
             guarded: code.geometry.iter().any(|(figure, _)| matches!(figure, Geometry::Extent(_))),
+            interleaved: code.geometry.iter().find_map(|(figure, _)| match figure {
+                Geometry::ItemStride(dimension) => Some(*dimension),
+                _ => None,
+            }),
             instruction_count: kernel.instruction_count,
             has_loops: kernel.has_loops,
             pipelines: Mutex::default(),

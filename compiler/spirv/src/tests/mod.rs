@@ -34,6 +34,7 @@ fn full() -> VulkanVariant {
         folds_zeros: true,
         speculates_loads: false,
         waits_at_fences: false,
+        may_interleave: None,
         push_constant_bytes: 256,
     }
 }

@@ -60,7 +60,10 @@ impl Device for VulkanDevice {
 
     fn variant(&self, kernel: &KernelInfo, part: &RangePart, _largest_buffer: u64) -> Variant {
         let adapter = &self.context.adapter;
-        let may_interleave = groups::interleaving(&adapter.info, kernel, part.extent());
+        // Work-items that share an invocation would share its allowance of iterations.
+        let is_safe = !(adapter.features.variant.cuts_loops && kernel.has_loops);
+        let may_interleave =
+            groups::interleaving(&adapter.info, kernel, part.extent()).filter(|_| is_safe);
         Variant::Vulkan(VulkanVariant { may_interleave, ..adapter.features.variant.clone() })
     }
 

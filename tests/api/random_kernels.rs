@@ -7,6 +7,7 @@
 mod expressions;
 mod statements;
 
+use std::collections::HashMap;
 use std::ops::Range;
 use std::path::Path;
 use std::time::Duration;
@@ -50,11 +51,18 @@ fn print_checksums() {
         Some(*x)
     });
     let input = cl.buffer(&noise.collect::<Vec<_>>());
-    for seed in chosen_seeds().unwrap() {
-        let Sample { source, options, items, group } = Sample::new(seed);
+    let samples: Vec<_> = chosen_seeds().unwrap().map(|seed| (seed, Sample::new(seed))).collect();
+    // Starting a build takes PoCL longer than a kernel does, so those with one set of options share it.
+    let build = |options: &str| {
+        let alike = samples.iter().filter(|(_, sample)| sample.options == options);
+        let source: String = alike.map(|(seed, sample)| sample.with_suffix(*seed)).collect();
         // This makes peers quicker, and right more often.
-        let options = format!("{options} -cl-opt-disable");
-        let kernel = opencl3::kernel::Kernel::create(&cl.build(&source, &options), "test").unwrap();
+        cl.build(&source, &format!("{options} -cl-opt-disable"))
+    };
+    let mut programs = HashMap::new();
+    for &(seed, Sample { options, items, group, .. }) in &samples {
+        let program = programs.entry(options).or_insert_with(|| build(options));
+        let kernel = opencl3::kernel::Kernel::create(program, &format!("test_{seed}")).unwrap();
         let out = cl.zeroed::<u32>(items * OUT_WORDS_PER_ITEM);
         cl.launch(&kernel, &[&out, &input], &[items], &[group]);
         let weighted =

@@ -88,6 +88,12 @@ impl Sample {
         generator.kernel(statements);
         Self { source: generator.lines.join("\n") + "\n", options, items, group }
     }
+
+    /// The source, with a suffix on each name that it has at program scope.
+    pub fn with_suffix(&self, suffix: u64) -> String {
+        let rename = |name| format!("#undef {name}\n#define {name} {name}_{suffix}\n");
+        ["S", "U", "table", "f0", "f1", "test"].map(rename).concat() + &self.source
+    }
 }
 
 impl Generator {

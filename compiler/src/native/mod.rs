@@ -1,11 +1,12 @@
 //! Turns kernel IR into machine code for the CPU device.
 
 mod link;
+mod workarounds;
 
 use scoria_cpu::Vectorized;
 use scoria_interface::{CpuCode, CpuVariant, Failure, FailureKind, Isa};
 
-use crate::llvm::{Builder, Context, FileType, Module, TargetMachine};
+use crate::llvm::{Context, FileType, Module, TargetMachine};
 
 /// The scalar code was optimised before it was vectorised, so this only tidies up: variables become
 /// registers, masks that are known fold away, and what a loop does not change leaves it.
@@ -60,22 +61,11 @@ fn compile(
         module.verify().map_err(bug)?;
     }
     module.run_passes(PASSES, Some(&machine)).map_err(bug)?;
+    workarounds::keep_products_apart_from_long_shifts(&module);
     if isa == Isa::Avx512 {
-        keep_truncations_out_of_masked_stores(&module).map_err(bug)?;
+        workarounds::keep_truncations_out_of_masked_stores(&module).map_err(bug)?;
     }
     finish(&machine, &module).map_err(bug)
-}
-
-/// LLVM 22 folds a truncation into its masked store, and then stores the value at its full width if
-/// the mask is a single constant lane. A second use of the value prevents the fold.
-fn keep_truncations_out_of_masked_stores(module: &Module) -> Result<(), String> {
-    let fake_use = module.function("llvm.fake.use").ok_or("llvm.fake.use is not declared")?;
-    let masked =
-        module.functions().filter(|function| function.name().starts_with("llvm.masked.store"));
-    for store in masked.flat_map(|function| function.users()) {
-        Builder::before(store).call(fake_use, &[store.operand(0)]);
-    }
-    Ok(())
 }
 
 fn bug(why: impl std::fmt::Display) -> Failure {

@@ -1,25 +1,15 @@
 //! Unmodified programs, on both devices at once.
 
-use std::process::Command;
-
 use scoria_tests::{Sandbox, built_file};
 
 const EXAMPLES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../examples");
 /// `make test` unpacks them here.
 const PYOPENCL_TESTS: &str = concat!(env!("CARGO_TARGET_TMPDIR"), "/../pyopencl/test");
 
-/// The output of a program that must succeed and write no warning.
-fn clean_output(sandbox: &Sandbox, command: &mut Command) -> String {
-    let outcome = sandbox.run(command);
-    outcome.verdict().unwrap_or_else(|report| panic!("{report}"));
-    assert_eq!(outcome.stderr, "");
-    outcome.stdout
-}
-
 #[test]
 fn clinfo_gets_an_answer_to_each_query() {
     let sandbox = Sandbox::default();
-    let output = clean_output(&sandbox, &mut sandbox.command("clinfo"));
+    let output = sandbox.run(&mut sandbox.command("clinfo")).clean_output();
     // clinfo puts what went wrong with a query between angle brackets.
     let faults: Vec<_> = output.lines().filter(|line| line.contains("  <")).collect();
     assert_eq!(faults, [""; 0]);
@@ -34,7 +24,7 @@ fn pyopencl_computes_with_arrays() {
     let sandbox = Sandbox::default();
     let mut command = sandbox.command(built_file("scoria"));
     command.args(["run", "--", "python3", &format!("{EXAMPLES}/arrays.py")]);
-    let output = clean_output(&sandbox, &mut command);
+    let output = sandbox.run(&mut command).clean_output();
     assert!(output.matches("all results are right").count() >= 2, "{output}");
 }
 
@@ -62,7 +52,7 @@ fn a_slice_of_pyopencls_tests_passes() {
             .args(SLICE.map(|test| format!("{PYOPENCL_TESTS}/{test}")))
             .env("PYOPENCL_TEST", "scoria")
             .env("SCORIA_DEVICES", device);
-        let output = clean_output(&sandbox, &mut command);
+        let output = sandbox.run(&mut command).clean_output();
         assert!(output.contains(" passed") && !output.contains("skipped"), "{output}");
     }
 }
@@ -74,7 +64,7 @@ fn a_slice_of_clblasts_tests_passes() {
         ["cpu", "vulkan"].into_iter().flat_map(|d| ["dot", "ger", "gemm"].map(|r| (d, r)))
     {
         let mut command = sandbox.command(format!("clblast_test_x{routine}"));
-        let output = clean_output(&sandbox, command.env("SCORIA_DEVICES", device));
+        let output = sandbox.run(command.env("SCORIA_DEVICES", device)).clean_output();
         // A precision that is skipped, or fails to build, passes no case.
         let has_passes = |line: &&str| line.contains("test(s) passed") && !line.contains(" 0 test");
         assert!(output.lines().filter(has_passes).count() >= 2, "{output}");
@@ -86,15 +76,16 @@ fn the_demo_draws_every_pixel_right() {
     let sandbox = Sandbox::default();
     let mut compile = sandbox.command("cc");
     compile.args(["-O2", "-ffp-contract=off", &format!("{EXAMPLES}/mandelbrot.c"), "-lOpenCL"]);
-    clean_output(&sandbox, &mut compile);
-    let output = clean_output(&sandbox, &mut sandbox.command(sandbox.work_folder().join("a.out")));
+    sandbox.run(&mut compile).clean_output();
+    let output =
+        sandbox.run(&mut sandbox.command(sandbox.work_folder().join("a.out"))).clean_output();
     assert!(output.matches(": 0 wrong pixels").count() >= 2, "{output}");
 }
 
 #[test]
 fn the_driver_brings_no_large_library_into_its_host() {
     let sandbox = Sandbox::default();
-    let output = clean_output(&sandbox, sandbox.command("ldd").arg(built_file("libscoria.so")));
+    let output = sandbox.run(sandbox.command("ldd").arg(built_file("libscoria.so"))).clean_output();
     assert!(output.contains("libc.so"), "{output}");
     for library in ["libLLVM", "libclang", "libstdc++", "libvulkan", "libOpenCL"] {
         assert!(!output.contains(library), "{output}");

@@ -10,30 +10,24 @@ fn bench(sandbox: &Sandbox, arguments: &[&str]) -> Outcome {
     sandbox.run(sandbox.command(built_file("scoria")).arg("bench").args(arguments))
 }
 
-fn output(sandbox: &Sandbox, arguments: &[&str]) -> String {
-    let outcome = bench(sandbox, arguments);
-    outcome.verdict().unwrap_or_else(|report| panic!("{report}"));
-    assert_eq!(outcome.stderr, "");
-    outcome.stdout
-}
-
 #[test]
 fn every_case_gives_right_results_and_is_saved() {
     let sandbox = Sandbox::default();
-    let shown = output(&sandbox, &["--size", "small", "--time", "0", "--json", "run.json"]);
+    let shown =
+        bench(&sandbox, &["--size", "small", "--time", "0", "--json", "run.json"]).clean_output();
     assert!(shown.starts_with("[1] Scoria, gpu") && shown.contains("Scoria, cpu"), "{shown}");
     assert_eq!(shown.matches("Scoria, cpu").count(), 1, "the installed driver is this one");
     assert!(!shown.contains("FAILED"), "{shown}");
-    for case in output(&sandbox, &["--list"]).lines() {
+    for case in bench(&sandbox, &["--list"]).clean_output().lines() {
         assert!(shown.contains(&format!("\n{case} small ")), "{case} is not in:\n{shown}");
     }
-    assert_eq!(output(&sandbox, &["--load", "run.json"]), shown);
+    assert_eq!(bench(&sandbox, &["--load", "run.json"]).clean_output(), shown);
 }
 
 #[test]
 fn results_of_format_1_open_whole() {
     let sandbox = Sandbox::default();
-    let shown = output(&sandbox, &["--load", FORMAT_1, "--json", "again.json"]);
+    let shown = bench(&sandbox, &["--load", FORMAT_1, "--json", "again.json"]).clean_output();
     let words: Vec<_> = shown.split_whitespace().collect();
     for part in [
         "kernel/saxpy small grouped 2.00 µs ± 5% 16.0 µs ±10% 8.00x",
@@ -51,7 +45,7 @@ fn results_of_format_1_open_whole() {
 #[test]
 fn the_page_stands_alone_and_keeps_names_as_text() {
     let sandbox = Sandbox::default();
-    output(&sandbox, &["--load", FORMAT_1, "--html", "page.html"]);
+    bench(&sandbox, &["--load", FORMAT_1, "--html", "page.html"]).clean_output();
     let page = fs::read_to_string(sandbox.work_folder().join("page.html")).unwrap();
     assert!(page.contains("&lt;script&gt;") && page.contains("was &lt;lost&gt;"), "{page}");
     assert!(page.contains("width: 12.5%"), "{page}");

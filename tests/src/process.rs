@@ -34,6 +34,14 @@ impl Outcome {
         };
         Err(format!("{reason}\n{}\n{}", self.stdout.trim(), self.stderr.trim()))
     }
+
+    /// The output of a program that must have succeeded and written no warning.
+    #[track_caller]
+    pub fn clean_output(self) -> String {
+        self.verdict().unwrap_or_else(|report| panic!("{report}"));
+        assert_eq!(self.stderr, "");
+        self.stdout
+    }
 }
 
 pub fn run_to_end(command: &mut Command, deadline: Duration) -> io::Result<Outcome> {

@@ -7,7 +7,7 @@ use cranelift_entity::SecondaryMap;
 use scoria_ir::{Module, Op, Space, Terminator, Value};
 
 use crate::analysis::{Lanes, Mask, Plan};
-use crate::tiling::{cooperates, has_sub_groups};
+use crate::tiling::cooperates;
 
 const FEWEST_GATHERS: u32 = 2;
 /// With more vector instructions than this for each gather, the vectors pay again.
@@ -19,7 +19,7 @@ pub fn is_better(module: &Module, plan: &Plan) -> bool {
     let needs_vectors =
         function.insts().any(|inst| matches!(inst.op, Op::Atomic(..) | Op::Call(_)))
             || module.bytes_in(Space::Private) > 0;
-    if needs_vectors || cooperates(module) || has_sub_groups(module) {
+    if needs_vectors || cooperates(module) || module.has_sub_groups() {
         return false;
     }
 

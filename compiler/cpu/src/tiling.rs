@@ -1,7 +1,7 @@
 //! Which work-items run together.
 
 use scoria_interface::{CpuVariant, Layout};
-use scoria_ir::{Function, Module, Op, Space, Type};
+use scoria_ir::{Module, Op, Space, Type};
 
 /// Narrower vectors fill no register, and LLVM has crashed on their masks.
 const NARROWEST_ROW: u32 = 4;
@@ -45,7 +45,7 @@ impl Tiling {
         let [x, y, z] = size;
         let dividing = |count: u32| rows.min(1 << count.trailing_zeros());
         // A sub-group is a row, so rows must then be whole and follow the linear local id.
-        let has_sub_groups = has_sub_groups(module);
+        let has_sub_groups = module.has_sub_groups();
         if x % lanes != 0 && !has_sub_groups && !cooperates(module) {
             let stacked = dividing(y) == rows;
             return Self { width: lanes, rows, stacked, unit: Unit::Tile { whole: false } };
@@ -92,11 +92,6 @@ impl Tiling {
 
 pub fn has_barriers(module: &Module) -> bool {
     module.functions[module.kernel()].insts().any(|inst| matches!(inst.op, Op::Barrier(_)))
-}
-
-pub fn has_sub_groups(module: &Module) -> bool {
-    let mut insts = module.functions.values().flat_map(Function::insts);
-    insts.any(|inst| matches!(inst.op, Op::SubGroup(_)))
 }
 
 /// The work-items of a group need each other, or memory that belongs to their group.

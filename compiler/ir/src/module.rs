@@ -3,7 +3,7 @@
 use cranelift_entity::{PrimaryMap, entity_impl};
 use serde::{Deserialize, Serialize};
 
-use crate::{Function, Space};
+use crate::{Function, Op, Space};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct FunctionId(u32);
@@ -36,6 +36,11 @@ pub struct Object {
 impl Module {
     pub fn kernel(&self) -> FunctionId {
         self.functions.keys().next_back().expect("a module has a kernel")
+    }
+
+    pub fn has_sub_groups(&self) -> bool {
+        let mut insts = self.functions.values().flat_map(Function::insts);
+        insts.any(|inst| matches!(inst.op, Op::SubGroup(_)))
     }
 
     /// The bytes from the first address to the end of the last object in `space`.

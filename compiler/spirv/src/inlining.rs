@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use cranelift_entity::SecondaryMap;
 use scoria_interface::{Failure, FailureKind};
-use scoria_ir::{Function, FunctionId, Inst, Module, Op, passes};
+use scoria_ir::{Function, FunctionId, Module, Op, passes};
 
 /// Sizes are in instructions, with all calls inlined.
 const BUDGET: u64 = 30_000;
@@ -17,8 +17,7 @@ const SIZE_FOR_EACH_CALL: u64 = 100;
 type Sizes = SecondaryMap<FunctionId, u64>;
 
 pub fn limit(module: &mut Module) -> Result<(), Failure> {
-    let meets = |inst: &Inst| matches!(inst.op, Op::SubGroup(_));
-    let may_share = !module.functions.values().flat_map(Function::insts).any(meets);
+    let may_share = !module.has_sub_groups();
     let mut sizes = Sizes::new();
     for (id, function) in &mut module.functions {
         while may_share && let Some(callee) = worth_sharing(function, &sizes) {

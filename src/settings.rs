@@ -26,8 +26,18 @@ pub struct Settings {
     pub cpu_isa: Option<Isa>,
     /// `SCORIA_CPU_TYPE`: the type that the CPU device reports, `cpu` or `gpu`.
     pub cpu_type: DeviceKind,
+    /// `SCORIA_SPECIALIZE`: which kernels are compiled again for their integer arguments.
+    pub specialize: Specialize,
     /// `SCORIA_VULKAN_DISABLE`: the optional Vulkan features to leave unused.
     pub vulkan_disable: Vec<String>,
+}
+
+#[derive(Clone, Copy)]
+pub enum Specialize {
+    Never,
+    Hot,
+    /// Within the first launch.
+    Always,
 }
 
 /// The first call also starts the log.
@@ -49,19 +59,24 @@ impl Settings {
             compiler_variables: std::env::vars_os()
                 .filter(|(name, _)| name.as_encoded_bytes().starts_with(b"SCORIA_CC_"))
                 .collect(),
-            cpu_isa: text("SCORIA_CPU_ISA").and_then(|name| match name.as_str() {
-                "sse2" => Some(Isa::Sse2),
-                "avx2" => Some(Isa::Avx2),
-                "avx512" => Some(Isa::Avx512),
-                _ => invalid("SCORIA_CPU_ISA"),
-            }),
-            cpu_type: text("SCORIA_CPU_TYPE")
-                .and_then(|name| match name.as_str() {
-                    "cpu" => Some(DeviceKind::Cpu),
-                    "gpu" => Some(DeviceKind::Gpu),
-                    _ => invalid("SCORIA_CPU_TYPE"),
-                })
-                .unwrap_or(DeviceKind::Cpu),
+            cpu_isa: choice(
+                "SCORIA_CPU_ISA",
+                &[("sse2", Isa::Sse2), ("avx2", Isa::Avx2), ("avx512", Isa::Avx512)],
+            ),
+            cpu_type: choice(
+                "SCORIA_CPU_TYPE",
+                &[("cpu", DeviceKind::Cpu), ("gpu", DeviceKind::Gpu)],
+            )
+            .unwrap_or(DeviceKind::Cpu),
+            specialize: choice(
+                "SCORIA_SPECIALIZE",
+                &[
+                    ("never", Specialize::Never),
+                    ("hot", Specialize::Hot),
+                    ("always", Specialize::Always),
+                ],
+            )
+            .unwrap_or(Specialize::Hot),
             vulkan_disable: list("SCORIA_VULKAN_DISABLE"),
         }
     }
@@ -101,6 +116,15 @@ fn text(name: &str) -> Option<String> {
 fn list(name: &str) -> Vec<String> {
     let text = text(name).unwrap_or_default();
     text.split(',').map(str::trim).filter(|item| !item.is_empty()).map(String::from).collect()
+}
+
+fn choice<T: Copy>(name: &str, choices: &[(&str, T)]) -> Option<T> {
+    let given = text(name)?;
+    choices
+        .iter()
+        .find(|(word, _)| *word == given)
+        .map(|&(_, value)| value)
+        .or_else(|| invalid(name))
 }
 
 fn number(name: &str) -> Option<u64> {

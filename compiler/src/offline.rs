@@ -114,9 +114,9 @@ impl Device {
 
 impl Arguments {
     fn variant(&self, kernel: &KernelInfo) -> Variant {
+        let group =
+            kernel.required_group_size.unwrap_or([self.group[0], self.group[1], self.group[2]]);
         if let Some(isa) = self.target.isa() {
-            let group =
-                kernel.required_group_size.unwrap_or([self.group[0], self.group[1], self.group[2]]);
             let flat = Layout::Flat { most_rows: MOST_ROWS, stacked: group[1] > 1, whole: true };
             let layout = if kernel.observes_groups { Layout::Groups(group) } else { flat };
             return Variant::Cpu(CpuVariant { isa, layout, small_buffers: true, aligned: true });
@@ -125,8 +125,10 @@ impl Arguments {
         let mut variant =
             VulkanVariant { float64: true, push_constant_bytes: 128, ..Default::default() };
         let v = &mut variant;
+        (v.small_buffers, v.group_size) = (true, kernel.observes_groups.then_some(group));
         [v.int8, v.int16, v.float16, v.explicit_local_layout, v.memory_model] = [full; 5];
         [v.global_int64_atomics, v.local_int64_atomics, v.global_float_atomic_add] = [full; 3];
+        v.has_spare_multiplier = full;
         [v.preserve_specials, v.round_to_even] = [[full; 3]; 2];
         Variant::Vulkan(variant)
     }
@@ -176,25 +178,34 @@ fn print_kernel(
     arguments: &Arguments,
     mut kernel: KernelInfo,
 ) -> Result<(), Box<dyn Error>> {
-    let ir = std::mem::take(&mut kernel.ir);
+    let key = VariantKey {
+        variant: arguments.variant(&kernel),
+        known_words: Vec::new(),
+        global_size: None,
+        separate_buffers: true,
+    };
+    let request = GenerateRequest { ir: std::mem::take(&mut kernel.ir).into(), key };
     match arguments.emit {
         Stage::Info => return Ok(writeln!(out, "{kernel:#?}")?),
-        Stage::Ir => return Ok(writeln!(out, "; {}\n{}", kernel.name, pipeline::decode(&ir)?)?),
+        Stage::Ir => {
+            return Ok(writeln!(out, "; {}\n{}", kernel.name, pipeline::decode(&request.ir)?)?);
+        }
         Stage::Vector | Stage::Assembly => {
-            let Variant::Cpu(variant) = arguments.variant(&kernel) else {
+            let Variant::Cpu(variant) = request.key.variant else {
                 return Err("error: this stage needs a CPU target".into());
             };
             let listing =
                 if arguments.emit == Stage::Vector { Listing::Llvm } else { Listing::Assembly };
-            return Ok(out.write_all(&native::list(pipeline::decode(&ir)?, &variant, listing)?)?);
+            return Ok(out.write_all(&native::list(
+                pipeline::specialize(&request)?,
+                &variant,
+                listing,
+            )?)?);
         }
         _ => {}
     }
     let start = Instant::now();
-    let code = pipeline::generate(&GenerateRequest {
-        ir: ir.into(),
-        key: VariantKey { variant: arguments.variant(&kernel), known_words: Vec::new() },
-    })?;
+    let code = pipeline::generate(&request)?;
     let time = start.elapsed();
     let bytes = match &code {
         Code::Cpu(code) => code.image.clone(),

@@ -2,8 +2,9 @@
 
 use scoria_interface::{
     BuildInput, BuildRequest, Built, Bytes, Code, Failure, FailureKind, GenerateRequest, Program,
-    Target, Variant,
+    Target, Variant, VariantKey,
 };
+use scoria_ir::analysis::telling_words;
 use scoria_ir::passes;
 
 use crate::clang::{self, Compiled, Source};
@@ -59,16 +60,32 @@ fn finish(module: &Module, target: &Target) -> Result<Program, Failure> {
 }
 
 pub fn generate(request: &GenerateRequest) -> Result<Code, Failure> {
-    let mut module = decode(&request.ir)?;
-    let words = &request.key.known_words;
-    if !words.is_empty() {
-        passes::run(&mut module, "assume_arguments", |f| passes::assume_arguments(f, words));
-        passes::run_on_module(&mut module, "simplify", passes::simplify_with_constant_parameters);
-    }
+    let module = specialize(request)?;
     match &request.key.variant {
         Variant::Cpu(variant) => native::generate(module, variant).map(Code::Cpu),
         Variant::Vulkan(variant) => scoria_spirv::generate(module, variant).map(Code::Vulkan),
     }
+}
+
+/// The kernel's IR, with what the key says about its inputs.
+pub fn specialize(request: &GenerateRequest) -> Result<scoria_ir::Module, Failure> {
+    let mut module = decode(&request.ir)?;
+    let VariantKey { known_words, global_size, separate_buffers, .. } = &request.key;
+    let may_be_specialized = telling_words(&module).is_some();
+    if *separate_buffers {
+        passes::run_on_module(&mut module, "separate_buffers", passes::assume_separate_buffers);
+    }
+    if may_be_specialized {
+        passes::run(&mut module, "hide_constants", passes::hide_constants);
+    }
+    if !known_words.is_empty() || global_size.is_some() {
+        passes::run(&mut module, "assume_inputs", |function| {
+            passes::assume_arguments(function, known_words);
+            global_size.iter().for_each(|&size| passes::assume_global_size(function, size));
+        });
+        passes::run_on_module(&mut module, "simplify", passes::simplify_with_constant_parameters);
+    }
+    Ok(module)
 }
 
 pub fn decode(ir: &[u8]) -> Result<scoria_ir::Module, Failure> {

@@ -18,7 +18,7 @@ use serde::de::DeserializeOwned;
 use crate::cache::{self, Key};
 
 pub use installed::{Identity, identity};
-pub use pool::unload;
+pub use pool::{Urgency, unload};
 
 pub fn build(request: BuildRequest) -> Result<Built, Failure> {
     // The directory matters only through the files that a build uses, and those are checked.
@@ -29,7 +29,7 @@ pub fn build(request: BuildRequest) -> Result<Built, Failure> {
     {
         return Ok(built);
     }
-    let Reply::Built(built) = pool::ask(&Request::Build(request))? else {
+    let Reply::Built(built) = pool::ask(&Request::Build(request), Urgency::Foreground)? else {
         return Err(wrong_reply());
     };
     if built.repeatable {
@@ -38,13 +38,13 @@ pub fn build(request: BuildRequest) -> Result<Built, Failure> {
     Ok(built)
 }
 
-pub fn generate(ir: &[u8], key: &VariantKey) -> Result<Code, Failure> {
+pub fn generate(ir: &[u8], key: &VariantKey, urgency: Urgency) -> Result<Code, Failure> {
     let request = GenerateRequest { ir: Bytes::from(ir), key: key.clone() };
     let key = Key::new("generate", &(identity(), &request));
     if let Some(code) = recall(&key) {
         return Ok(code);
     }
-    let Reply::Generated(code) = pool::ask(&Request::Generate(request))? else {
+    let Reply::Generated(code) = pool::ask(&Request::Generate(request), urgency)? else {
         return Err(wrong_reply());
     };
     remember(&key, &code);

@@ -10,8 +10,19 @@ use super::process::{Fault, Process};
 
 static SLOTS: [Mutex<Option<Process>>; 8] = [const { Mutex::new(None) }; 8];
 
-pub fn ask(request: &Request) -> Result<Reply, Failure> {
-    let reply = match SLOTS.iter().find_map(Mutex::try_lock) {
+#[derive(Clone, Copy)]
+pub enum Urgency {
+    Foreground,
+    /// Nobody waits for it, so it leaves the processes that are warm to others.
+    Background,
+}
+
+pub fn ask(request: &Request, urgency: Urgency) -> Result<Reply, Failure> {
+    let free = match urgency {
+        Urgency::Foreground => SLOTS.iter().find_map(Mutex::try_lock),
+        Urgency::Background => SLOTS.iter().rev().find_map(Mutex::try_lock),
+    };
+    let reply = match free {
         Some(mut slot) => ask_in(&mut slot, request),
         None => ask_in(&mut None, request),
     };

@@ -66,6 +66,21 @@ pub trait Device: Send + Sync {
 
     fn load(&self, kernel: &KernelInfo, code: &Code) -> DeviceResult<Arc<dyn Executable>>;
 
+    /// Does ahead of time what the first launch over such a part would have to.
+    fn prepare(
+        &self,
+        _code: &dyn Executable,
+        _part: &RangePart,
+        _local_bytes: u32,
+    ) -> DeviceResult<()> {
+        Ok(())
+    }
+
+    /// After [`prepare`](Self::prepare), a first launch is as quick as any.
+    fn loads_in_background(&self) -> bool {
+        true
+    }
+
     /// Queues `operation`, and keeps what it refers to alive until it is complete. It may not
     /// start before [`flush`](Self::flush). `timing` is filled in before the ticket completes.
     fn submit(&self, operation: Operation, timing: Option<Arc<Timing>>) -> DeviceResult<Ticket>;

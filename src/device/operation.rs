@@ -1,5 +1,6 @@
 //! The work that a device is given.
 
+use std::ops::Range;
 use std::ptr::NonNull;
 use std::sync::atomic::AtomicU64;
 use std::sync::{Arc, LazyLock};
@@ -100,8 +101,12 @@ pub struct Launch {
 #[derive(Clone)]
 pub struct Use {
     pub storage: Arc<dyn Storage>,
-    pub bytes: std::ops::Range<u64>,
+    pub bytes: Range<u64>,
     pub access: Access,
+}
+
+pub fn overlap(a: &Range<u64>, b: &Range<u64>) -> bool {
+    a.start < b.end && b.start < a.end
 }
 
 /// No size is 0, and unused dimensions have size 1 and offset 0. Where `group_size` does not

@@ -12,6 +12,8 @@ use super::arguments::{Bound, write};
 use super::printf::Printer;
 use super::{Kernel, OnDevice, Range};
 use crate::device::{Executable, Launch, Operation, RangePart, Use};
+use crate::memory::BufferUse;
+use crate::program::{Shape, Sighting};
 use crate::queue::{BufferUses, Event, Queue, Submission, Uses};
 use crate::{Result, ensure, error};
 
@@ -59,11 +61,17 @@ impl Kernel {
             largest_buffer = u64::MAX;
         }
 
+        let separate_buffers = !touches_anything && BufferUse::are_separate(&buffers);
+        let local_bytes = local_bytes as u32;
         let mut parts = Parts::new();
         for part in range.parts() {
             let variant = device.open()?.variant(info, &part, largest_buffer);
-            let key = VariantKey { variant, known_words };
-            parts.push((part, executable.code(place, &key)?));
+            let key = VariantKey { variant, known_words, global_size: None, separate_buffers };
+            let (global_size, group_size) = (range.global_size, part.group_size);
+            let shape = Shape { global_size, group_size, local_bytes };
+            let sighting =
+                (part.extent() == global_size).then_some(Sighting { shape, block: &block });
+            parts.push((part, executable.code(place, &key, sighting)?));
             known_words = key.known_words;
         }
 
@@ -80,7 +88,6 @@ impl Kernel {
                 uses.push(buffer);
             }
 
-            let local_bytes = local_bytes as u32;
             let launch = |(part, executable), block, uses| {
                 let launch =
                     Launch { executable, range, part, block, local_bytes, uses, touches_anything };

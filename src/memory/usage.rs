@@ -7,7 +7,7 @@ use scoria_interface::Access;
 
 use super::Buffer;
 use super::replicas::HOST;
-use crate::device::Use;
+use crate::device::{Use, overlap};
 use crate::queue::{Event, Submission};
 use crate::{Result, ensure};
 
@@ -58,6 +58,27 @@ impl BufferUse {
         let (origin, size) = (buffer.origin(), buffer.size());
         ensure!(bytes.end <= size, InvalidValue, "bytes {bytes:?} lie outside the object's {size}");
         Ok(Self { buffer: buffer.clone(), bytes: origin + bytes.start..origin + bytes.end, intent })
+    }
+
+    /// No bytes that are written are part of another use.
+    pub fn are_separate(uses: &[Self]) -> bool {
+        let writes = |used: &Self| used.intent.device_access().is_some_and(|access| access.write);
+        let mut written = uses.iter().filter(|used| writes(used));
+        written.all(|one| uses.iter().all(|other| std::ptr::eq(one, other) || !one.overlaps(other)))
+    }
+
+    /// Two buffers can also lie in the same memory of the application's.
+    fn overlaps(&self, other: &Self) -> bool {
+        let on_host = |used: &Self| {
+            let start = used.buffer.host_address()? as u64;
+            Some(start..start + used.buffer.size())
+        };
+        match on_host(self).zip(on_host(other)) {
+            Some((a, b)) => overlap(&a, &b),
+            None => {
+                self.buffer.shares_memory_with(&other.buffer) && overlap(&self.bytes, &other.bytes)
+            }
+        }
     }
 
     /// Starts the copies that the command needs, and tells where its device finds the bytes. The

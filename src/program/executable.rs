@@ -6,7 +6,9 @@ use std::sync::{Arc, OnceLock};
 use parking_lot::RwLock;
 use scoria_interface::{self as interface, Argument, ArgumentKind, Code, KernelInfo, VariantKey};
 
+use super::specializer::{Sighting, Specializer};
 use super::{Executables, data};
+use crate::compiler::Urgency;
 use crate::platform::ComputeDevice;
 use crate::{Result, compiler, device, ensure, error};
 
@@ -23,6 +25,7 @@ struct Generated {
     variant: VariantKey,
     code: Code,
     loaded: OnceLock<Arc<dyn device::Executable>>,
+    specializer: Specializer,
 }
 
 impl Executable {
@@ -42,17 +45,28 @@ impl Executable {
     }
 
     /// The code for a variant of a kernel: from memory, from the disk or from the compiler.
-    pub fn code(&self, kernel: usize, variant: &VariantKey) -> Result<Arc<dyn device::Executable>> {
+    pub fn code(
+        &self,
+        kernel: usize,
+        variant: &VariantKey,
+        launch: Option<Sighting>,
+    ) -> Result<Arc<dyn device::Executable>> {
         let (info, known) = (&self.program.kernels[kernel], &self.variants[kernel]);
         loop {
             if let Some(generated) = known.read().iter().find(|known| known.variant == *variant) {
-                let load = || Ok(self.device.open()?.load(info, &generated.code)?);
+                let device = self.device.open()?;
+                let special = |launch| generated.specializer.code(launch, info, variant, device);
+                if let Some(code) = launch.and_then(special) {
+                    return Ok(code);
+                }
+                let load = || Ok(device.load(info, &generated.code)?);
                 return get_or_try(&generated.loaded, load).cloned();
             }
             // No lock is held, so launches of other variants go on. A race only makes a spare.
-            let code = compiler::generate(&info.ir, variant).map_err(|failure| {
-                error!(OutOfResources, "cannot generate code for {}: {failure}", info.name)
-            })?;
+            let code =
+                compiler::generate(&info.ir, variant, Urgency::Foreground).map_err(|failure| {
+                    error!(OutOfResources, "cannot generate code for {}: {failure}", info.name)
+                })?;
             known.write().push(Generated::new(variant.clone(), code));
         }
     }
@@ -87,7 +101,7 @@ impl Executable {
 
 impl Generated {
     fn new(variant: VariantKey, code: Code) -> Self {
-        Self { variant, code, loaded: OnceLock::new() }
+        Self { variant, code, loaded: OnceLock::new(), specializer: Specializer::default() }
     }
 }
 

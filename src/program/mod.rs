@@ -9,6 +9,7 @@ mod container;
 mod data;
 mod executable;
 mod job;
+mod specializer;
 
 use std::sync::Arc;
 
@@ -20,6 +21,7 @@ pub use container::BinaryKind;
 pub(crate) use data::{host_span, whole};
 pub(crate) use executable::Executable;
 pub use job::Job;
+pub(crate) use specializer::{Shape, Sighting};
 
 use self::job::{Stage, Task};
 use crate::context::Context;

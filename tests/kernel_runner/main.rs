@@ -17,20 +17,26 @@ use crate::case::Case;
 struct Setup {
     name: &'static str,
     kind: DeviceKind,
-    setting: Option<(&'static str, &'static str)>,
+    settings: &'static [(&'static str, &'static str)],
 }
 
+const SPECIALIZED: (&str, &str) = ("SCORIA_SPECIALIZE", "always");
+
 const SETUPS: &[Setup] = &[
-    Setup { name: "cpu-host", kind: DeviceKind::Cpu, setting: None },
+    Setup { name: "cpu-host", kind: DeviceKind::Cpu, settings: &[] },
     #[cfg(target_arch = "x86_64")]
-    Setup { name: "cpu-avx2", kind: DeviceKind::Cpu, setting: Some(("SCORIA_CPU_ISA", "avx2")) },
+    Setup {
+        name: "cpu-avx2",
+        kind: DeviceKind::Cpu,
+        settings: &[("SCORIA_CPU_ISA", "avx2"), SPECIALIZED],
+    },
     #[cfg(target_arch = "x86_64")]
-    Setup { name: "cpu-sse2", kind: DeviceKind::Cpu, setting: Some(("SCORIA_CPU_ISA", "sse2")) },
-    Setup { name: "vulkan-full", kind: DeviceKind::Vulkan, setting: None },
+    Setup { name: "cpu-sse2", kind: DeviceKind::Cpu, settings: &[("SCORIA_CPU_ISA", "sse2")] },
+    Setup { name: "vulkan-full", kind: DeviceKind::Vulkan, settings: &[] },
     Setup {
         name: "vulkan-bare",
         kind: DeviceKind::Vulkan,
-        setting: Some(("SCORIA_VULKAN_DISABLE", "all")),
+        settings: &[("SCORIA_VULKAN_DISABLE", "all"), SPECIALIZED],
     },
 ];
 
@@ -111,7 +117,7 @@ fn print(name: &str) -> Result<(), String> {
 fn child_command(sandbox: &Sandbox, action: &str, setup: Setup, file: &Path) -> Command {
     let mut command = sandbox.command(env::current_exe().unwrap());
     command.args(["--child", action, setup.kind.name()]).arg(file);
-    command.env("SCORIA_DEVICES", setup.kind.name()).envs(setup.setting);
+    command.env("SCORIA_DEVICES", setup.kind.name()).envs(setup.settings.iter().copied());
     // A test finds its headers with `-I .`.
     command.current_dir(file.parent().unwrap());
     command

@@ -81,6 +81,9 @@ pub struct KernelInfo {
     pub instruction_count: u32,
     /// The kernel reaches global memory through pointers that trace back to no argument.
     pub has_untraced_pointers: bool,
+    /// If the kernel gains from code for one global size, and for the values of these words of the
+    /// block. That code gives the same results.
+    pub telling_words: Option<Vec<u32>>,
     /// The kernel and its callees in kernel IR. Only the compiler reads it.
     #[serde(with = "serde_bytes")]
     pub ir: Vec<u8>,

@@ -61,6 +61,9 @@ pub struct GenerateRequest {
 pub struct VariantKey {
     pub variant: Variant,
     pub known_words: Vec<KnownWord>,
+    pub global_size: Option<[u64; 3]>,
+    /// No buffer that the kernel writes overlaps another.
+    pub separate_buffers: bool,
 }
 
 /// A word of the argument block that has this value in every launch of the code.

@@ -39,9 +39,15 @@ pub struct VulkanVariant {
     pub speculates_loads: bool,
     /// The driver runs each fence as a barrier, which the whole group must reach.
     pub waits_at_fences: bool,
+    /// The GPU multiplies integers in a unit of its own, as quickly as it adds them.
+    pub has_spare_multiplier: bool,
     /// The launch is large, and its extent in this dimension a multiple of [`INTERLEAVED_ITEMS`]. So
     /// a shader may run that many work-items in each invocation, and then reads `ItemStride`.
     pub may_interleave: Option<u8>,
+    /// No buffer that the launch can reach is above [`SMALL_BUFFER_BYTES`](crate::SMALL_BUFFER_BYTES).
+    pub small_buffers: bool,
+    /// The launch's groups have this size.
+    pub group_size: Option<[u32; 3]>,
     /// `maxPushConstantsSize`.
     pub push_constant_bytes: u32,
 }

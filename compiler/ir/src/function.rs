@@ -6,7 +6,7 @@ use cranelift_entity::{PrimaryMap, entity_impl};
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
-use crate::{Flags, Op, Type};
+use crate::{BinaryOp, Flags, Op, Type, UnaryOp};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Value(u32);
@@ -61,6 +61,18 @@ pub enum Terminator {
 pub struct Edge {
     pub target: BlockId,
     pub args: Values,
+}
+
+impl Inst {
+    /// It is quick, and harmless with any operands.
+    pub fn is_cheap(&self) -> bool {
+        use BinaryOp::*;
+        self.op.is_pure()
+            && !matches!(
+                self.op,
+                Op::Binary(UDiv | SDiv | URem | SRem | FDiv) | Op::Unary(UnaryOp::Sqrt)
+            )
+    }
 }
 
 impl Edge {

@@ -1,9 +1,10 @@
 //! Scoria's SPIR-V back end: one kernel in, one Vulkan compute shader out.
 //!
 //! 1. [`inlining`] keeps down the copies that the driver will make of large functions, and
-//!    [`interleave`] gives each invocation of a small kernel several work-items.
+//!    [`interleave`] gives each invocation of a small kernel several work-items. Loops are then
+//!    unrolled.
 //! 2. [`lower`] rewrites the kernel IR until it holds only accesses and operations that the device
-//!    has.
+//!    has, in the forms that it runs best.
 //! 3. [`control`] nests each function's control flow into selections and loops.
 //! 4. [`private_arrays`] gives each set of private objects that one pointer may reach an array.
 //! 5. [`emit`] writes the SPIR-V.
@@ -38,10 +39,16 @@ use private_arrays::PrivateArrays;
 /// pointers.
 pub fn generate(mut module: Module, variant: &VulkanVariant) -> Result<VulkanCode, Failure> {
     passes::run_on_module(&mut module, "limit_inlining", inlining::limit)?;
+    if let Some(size) = variant.group_size {
+        passes::run(&mut module, "assume_group_size", |f| passes::assume_group_size(f, size));
+        passes::run(&mut module, "simplify", passes::simplify);
+    }
     let stride = passes::run_on_module(&mut module, "interleave", |module| {
         let dimension = variant.may_interleave?;
         Some((Geometry::ItemStride(dimension), interleave::run(module, dimension)?))
     });
+    passes::run(&mut module, "unroll_in_full", passes::unroll_in_full);
+    passes::run(&mut module, "unroll_in_part", passes::unroll_in_part);
     lower::lower(&mut module, variant)?;
     let report =
         |module: &mut _| variant.cuts_loops.then(|| lower::report_cut_loops::run(module))?;

@@ -168,6 +168,11 @@ impl<'c> Value<'c> {
         unsafe { LLVMGetVolatile(self.expect(ACCESSES)) != 0 }
     }
 
+    pub fn drop_volatile(self) {
+        // SAFETY: the class is checked.
+        unsafe { LLVMSetVolatile(self.expect(ACCESSES), 0) }
+    }
+
     /// For a `cmpxchg`, the ordering on success.
     pub fn ordering(self) -> AtomicOrdering {
         let exchanges = self.is_a(LLVMIsAAtomicCmpXchgInst);

@@ -15,6 +15,7 @@ mod linkage;
 mod printf;
 mod slots;
 mod unroll;
+mod volatile;
 
 use scoria_interface::{Failure, FailureKind, PrintfFormat, Target};
 
@@ -57,6 +58,7 @@ pub fn prune(module: &Module) -> Result<(), Failure> {
 pub fn optimize(module: &Module, target: &Target) -> Result<Vec<PrintfFormat>, Failure> {
     let math = MathMode::of(module);
     definitions(module).for_each(guards::guard);
+    definitions(module).for_each(volatile::drop_from_settled_integers);
     attributes::describe_kernels(module);
 
     builtins::link(module, target, math)?;

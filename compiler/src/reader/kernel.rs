@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use cranelift_entity::PrimaryMap;
 use scoria_interface::{ArgumentKind, Failure, FailureKind, KernelInfo};
-use scoria_ir::analysis::Cfg;
+use scoria_ir::analysis::{Cfg, telling_words};
 use scoria_ir::{Function, FunctionId, Module, ObjectId, Op, Query, Space, Values, passes};
 
 use super::body::{self, Body, post_order};
@@ -100,6 +100,7 @@ fn summarize(module: &Module, info: &mut KernelInfo) {
             Op::Query(query) => query != Query::WorkDimensions,
             op => op.is_meeting(),
         });
+    info.telling_words = telling_words(module);
     info.has_loops = module.functions.values().any(|function| {
         let cfg = Cfg::of(function);
         cfg.order

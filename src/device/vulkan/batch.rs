@@ -182,7 +182,7 @@ impl Batch {
         for ((timing, edge), time) in self.stamps.drain(..).zip(times) {
             match edge {
                 Edge::Start => timing.start.store(time, Ordering::Relaxed),
-                Edge::End => timing.end.store(time, Ordering::Relaxed),
+                Edge::End => timing.end.store(time, Ordering::Release),
             }
         }
         Ok(())

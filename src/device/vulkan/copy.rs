@@ -73,7 +73,7 @@ impl Recorder {
                 .map(|(row, _)| sides.map(|side| side.from(origin).from(row).rows.offset))
                 .map(|[src_offset, dst_offset]| vk::BufferCopy { src_offset, dst_offset, size })
                 .collect();
-            self.pacing.add_commands(regions.len() as u64 - 1);
+            self.pacing.add_commands(regions.len() as u32 - 1);
             let device = &self.timeline.context.raw;
             // SAFETY: the rows are within their buffers, and the two sides share no byte.
             unsafe { device.cmd_copy_buffer(commands, sides[0].buffer, sides[1].buffer, &regions) };

@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use gpu_allocator::MemoryLocation;
 use parking_lot::Mutex;
-use scoria_interface::{Code, KernelInfo, Variant, VulkanVariant};
+use scoria_interface::{Code, KernelInfo, SMALL_BUFFER_BYTES, Variant, VulkanVariant};
 
 use super::batch::Batch;
 use super::context::Context;
-use super::dispatch::Plan;
+use super::dispatch::{Cut, Plan};
 use super::memory::{Buffer, Heap};
 use super::quirks::Quirks;
 use super::recorder::Recorder;
@@ -58,13 +58,18 @@ impl Device for VulkanDevice {
         Some(Arc::new(self.heap.import(host)?))
     }
 
-    fn variant(&self, kernel: &KernelInfo, part: &RangePart, _largest_buffer: u64) -> Variant {
+    fn variant(&self, kernel: &KernelInfo, part: &RangePart, largest_buffer: u64) -> Variant {
         let adapter = &self.context.adapter;
         // Work-items that share an invocation would share its allowance of iterations.
         let is_safe = !(adapter.features.variant.cuts_loops && kernel.has_loops);
         let may_interleave =
             groups::interleaving(&adapter.info, kernel, part.extent()).filter(|_| is_safe);
-        Variant::Vulkan(VulkanVariant { may_interleave, ..adapter.features.variant.clone() })
+        Variant::Vulkan(VulkanVariant {
+            may_interleave,
+            small_buffers: largest_buffer <= SMALL_BUFFER_BYTES,
+            group_size: groups::is_worth_knowing(kernel).then_some(part.group_size),
+            ..adapter.features.variant.clone()
+        })
     }
 
     fn choose_group_size(&self, _kernel: &KernelInfo, global_size: [u64; 3]) -> [u32; 3] {
@@ -78,12 +83,34 @@ impl Device for VulkanDevice {
         Ok(Arc::new(Shader::new(self.context.clone(), kernel, code)))
     }
 
-    fn submit(&self, operation: Operation, timing: Option<Arc<Timing>>) -> DeviceResult<Ticket> {
+    fn prepare(
+        &self,
+        code: &dyn Executable,
+        part: &RangePart,
+        local_bytes: u32,
+    ) -> DeviceResult<()> {
+        let _no_exit = exit::postpone();
+        self.timeline.check_driver()?;
+        let shader = Shader::of(code);
+        let cut = Cut::of(shader, part, &self.context.adapter.info);
+        shader.pipeline(cut.group_size, local_bytes).map(drop)
+    }
+
+    fn loads_in_background(&self) -> bool {
+        !self.context.adapter.features.quirks.contains(Quirks::TIMES_COMPILATION)
+    }
+
+    fn submit(
+        &self,
+        operation: Operation,
+        mut timing: Option<Arc<Timing>>,
+    ) -> DeviceResult<Ticket> {
         self.timeline.check_driver()?;
         let plan = match &operation {
             Operation::Launch(launch) => Some(Plan::new(launch, &self.context.adapter.info)?),
             _ => None,
         };
+        plan.iter().for_each(|plan| plan.sample(&mut timing));
         let quirks = self.context.adapter.features.quirks;
         if quirks.contains(Quirks::COMPILES_LATE) {
             exit::wait_at_thread_end();

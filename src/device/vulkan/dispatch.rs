@@ -1,6 +1,7 @@
 //! Launches.
 
 use std::array;
+use std::sync::Arc;
 
 use ash::vk;
 use scoria_interface::{Geometry, INTERLEAVED_ITEMS};
@@ -10,7 +11,7 @@ use super::groups;
 use super::hazards::Touch;
 use super::recorder::{Purpose, Recorder};
 use super::shader::Shader;
-use crate::device::{DeviceInfo, DeviceResult, Launch};
+use crate::device::{DeviceInfo, DeviceResult, Launch, RangePart, Timing};
 
 /// Shaders number the work-items of a dispatch in 32 bits, and drivers its groups.
 const MOST_ITEMS: u64 = 1 << 31;
@@ -20,16 +21,23 @@ pub struct Plan<'a> {
     launch: &'a Launch,
     shader: &'a Shader,
     pipeline: vk::Pipeline,
-    /// The pipeline's. It is the launch's, unless the kernel cannot tell.
     group_size: [u64; 3],
     groups: [u64; 3],
     extent: [u64; 3],
 }
 
-impl<'a> Plan<'a> {
-    pub fn new(launch: &'a Launch, info: &DeviceInfo) -> DeviceResult<Self> {
-        let shader = Shader::of(&*launch.executable);
-        let (asked, mut extent) = (launch.part.group_size, launch.part.extent());
+/// How a part of a range is cut into a pipeline's groups.
+pub struct Cut {
+    /// It is the launch's, unless the kernel cannot tell.
+    pub group_size: [u32; 3],
+    groups: [u64; 3],
+    /// In invocations.
+    extent: [u64; 3],
+}
+
+impl Cut {
+    pub fn of(shader: &Shader, part: &RangePart, info: &DeviceInfo) -> Self {
+        let (asked, mut extent) = (part.group_size, part.extent());
         if let Some(dimension) = shader.interleaved {
             extent[usize::from(dimension)] /= INTERLEAVED_ITEMS;
         }
@@ -39,12 +47,28 @@ impl<'a> Plan<'a> {
             asked
         };
         let groups = if group_size == asked && shader.interleaved.is_none() {
-            launch.part.groups
+            part.groups
         } else {
             array::from_fn(|d| extent[d].div_ceil(group_size[d].into()))
         };
+        Self { group_size, groups, extent }
+    }
+}
+
+impl<'a> Plan<'a> {
+    pub fn new(launch: &'a Launch, info: &DeviceInfo) -> DeviceResult<Self> {
+        let shader = Shader::of(&*launch.executable);
+        let Cut { group_size, groups, extent } = Cut::of(shader, &launch.part, info);
         let pipeline = shader.pipeline(group_size, launch.local_bytes)?;
         Ok(Self { launch, shader, pipeline, group_size: group_size.map(u64::from), groups, extent })
+    }
+
+    /// Gives the launch a timing if its kernel is due to be timed.
+    pub fn sample(&self, timing: &mut Option<Arc<Timing>>) {
+        if let Some(stopwatch) = &self.shader.stopwatch {
+            let items = volume(self.groups).saturating_mul(volume(self.group_size));
+            stopwatch.lock().count(items, timing);
+        }
     }
 
     /// Writes the shader's inputs for the dispatch of the groups in `piece`.
@@ -103,7 +127,12 @@ impl Recorder {
             }
             self.launch_piece(plan, &piece)?;
             let items = volume(piece.extent) * group_items;
-            self.pacing.add_dispatch(items, plan.shader.instruction_count, plan.shader.has_loops);
+            match &plan.shader.stopwatch {
+                Some(stopwatch) => self.pacing.add_guess(stopwatch.lock().guess(items)),
+                None => {
+                    self.pacing.add_instructions(items * u64::from(plan.shader.instruction_count))
+                }
+            }
         }
         Ok(())
     }

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
 use std::sync::{Arc, Weak};
 use std::time::Duration;
 
-use parking_lot::Mutex;
+use parking_lot::{Mutex, RwLock, RwLockReadGuard};
 
 use super::timeline::Timeline;
 
@@ -18,6 +18,13 @@ static TIMELINES: Mutex<Vec<Weak<Timeline>>> = Mutex::new(Vec::new());
 static OWNER: AtomicU32 = AtomicU32::new(0);
 
 static HAS_BEGUN: AtomicBool = AtomicBool::new(false);
+
+static IN_DRIVER: RwLock<()> = RwLock::new(());
+
+/// Holds the exit back, for a thread of ours that the application knows nothing of.
+pub fn postpone() -> RwLockReadGuard<'static, ()> {
+    IN_DRIVER.read_recursive()
+}
 
 /// From then on, no object may be dropped.
 pub fn is_exiting() -> bool {
@@ -51,11 +58,16 @@ pub fn wait_at_thread_end() {
 
 extern "C" fn on_exit() {
     wait_for_all();
+    let _alone = is_owner().then(|| IN_DRIVER.try_write_for(LONGEST_WAIT));
     HAS_BEGUN.store(true, Ordering::Relaxed);
 }
 
+fn is_owner() -> bool {
+    OWNER.load(Ordering::Relaxed) == std::process::id()
+}
+
 fn wait_for_all() {
-    if OWNER.load(Ordering::Relaxed) == std::process::id() {
+    if is_owner() {
         let timelines: Vec<_> = TIMELINES.lock().iter().filter_map(Weak::upgrade).collect();
         for timeline in timelines.iter().filter(|open| open.complete() < open.submitted()) {
             _ = timeline.block(timeline.submitted(), LONGEST_WAIT);

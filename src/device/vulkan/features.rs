@@ -213,7 +213,10 @@ fn choose_variant(gpu: &Gpu, allowed: Optional, quirks: Quirks) -> VulkanVariant
         speculates_loads: quirks.contains(Quirks::SPECULATES_LOADS),
         folds_zeros: quirks.contains(Quirks::FOLDS_ZEROS),
         waits_at_fences: quirks.contains(Quirks::WAITS_AT_FENCES),
+        has_spare_multiplier: quirks.contains(Quirks::SPARE_MULTIPLIER),
         may_interleave: None,
+        small_buffers: false,
+        group_size: None,
         cuts_loops: quirks.contains(Quirks::CUTS_LOOPS),
         push_constant_bytes: if allowed.contains(Optional::PUSH_CONSTANTS) {
             gpu.basics.limits.max_push_constants_size

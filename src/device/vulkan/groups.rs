@@ -38,6 +38,11 @@ pub fn interleaving(info: &DeviceInfo, kernel: &KernelInfo, extent: [u64; 3]) ->
     is_worthwhile.then(|| (0..3).rfind(is_divisible))?
 }
 
+/// Whether to generate code for each group size, so that loops over the group can be unrolled.
+pub fn is_worth_knowing(kernel: &KernelInfo) -> bool {
+    kernel.observes_groups && kernel.has_loops && kernel.instruction_count <= LARGE_SHADER
+}
+
 /// The work-items that a group should have: fewer in a small range, to use every compute unit.
 fn good_items(info: &DeviceInfo, extent: [u64; 3]) -> u64 {
     let share = volume(extent) / (2 * u64::from(info.compute_units));

@@ -8,6 +8,8 @@ use std::ops::Range;
 
 use scoria_interface::Access;
 
+use crate::device::overlap;
+
 pub const READ: Access = Access { read: true, write: false };
 pub const WRITE: Access = Access { read: false, write: true };
 
@@ -64,8 +66,4 @@ impl Hazards {
         let meets = |earlier: &[Range<u64>]| earlier.iter().any(|range| overlap(range, addresses));
         (access.read || access.write) && meets(&self.writes) || access.write && meets(&self.reads)
     }
-}
-
-pub fn overlap(a: &Range<u64>, b: &Range<u64>) -> bool {
-    a.start < b.end && b.start < a.end
 }

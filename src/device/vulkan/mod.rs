@@ -35,6 +35,7 @@ mod recorder;
 mod ring;
 mod rows;
 mod shader;
+mod stopwatch;
 #[cfg(test)]
 mod tests;
 mod timeline;

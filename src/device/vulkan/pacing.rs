@@ -1,64 +1,86 @@
 //! When the open command buffer is submitted.
 //!
-//! A submission costs the host as much as ten launches, so short commands are gathered. Long ones
-//! go at once, which lets them overlap the host's work and keeps batches under GPU watchdogs. The
-//! budget of a batch starts small when the GPU has nothing to do, and doubles while work flows in.
+//! A submission costs the host as much as several launches, and leaves a gap on the GPU. So commands
+//! gather for as long as the GPU has earlier work, by our estimate, and go before it runs out. Long
+//! ones go at once, which overlaps them with the host's work and keeps batches under GPU watchdogs.
 
 use std::time::{Duration, Instant};
 
-/// Costs are estimates of GPU time, in microseconds on a fast one.
-const FIRST_BUDGET: u64 = 8;
-const LARGEST_BUDGET: u64 = 256;
+/// Times on a fast GPU.
+const COMMAND: Duration = Duration::from_nanos(250);
+const BARRIER: Duration = Duration::from_nanos(1800);
+const SUBMISSION: Duration = Duration::from_micros(5);
+const INSTRUCTIONS_IN_A_NANOSECOND: u64 = 1 << 13;
+const BYTES_IN_A_NANOSECOND: u64 = 1 << 5;
 
-const INSTRUCTIONS_IN_A_UNIT: u64 = 1 << 23;
-const BYTES_IN_A_UNIT: u64 = 1 << 15;
-const ASSUMED_TRIPS: u64 = 64;
+const SHORTEST_BATCH: Duration = Duration::from_micros(16);
+const LONGEST_BATCH: Duration = Duration::from_micros(500);
+/// A kernel with loops may take far longer with new arguments than it did when it was timed.
+const MOST_GUESSES: u32 = 32;
 
 /// Submissions this far apart cost the host only a few percent of its time.
 const PATIENCE: Duration = Duration::from_micros(100);
 
 pub struct Pacing {
-    budget: u64,
-    cost: u64,
-    /// The open batch has a kernel that may run for any time.
-    unbounded: bool,
+    /// Of the open batch.
+    time: Duration,
+    guesses: u32,
     last_submission: Instant,
+    /// The work that the GPU had before it then.
+    backlog: Duration,
 }
 
 impl Pacing {
     pub fn new() -> Self {
-        Self { budget: FIRST_BUDGET, cost: 0, unbounded: false, last_submission: Instant::now() }
+        let (time, guesses, backlog) = Default::default();
+        Self { time, guesses, last_submission: Instant::now(), backlog }
     }
 
-    pub fn add_commands(&mut self, count: u64) {
-        self.cost = self.cost.saturating_add(count);
+    pub fn add_commands(&mut self, count: u32) {
+        self.add(COMMAND * count);
+    }
+
+    pub fn add_barrier(&mut self) {
+        self.add(BARRIER);
     }
 
     pub fn add_bytes(&mut self, bytes: u64) {
-        self.cost = self.cost.saturating_add(bytes / BYTES_IN_A_UNIT);
+        self.add(Duration::from_nanos(bytes / BYTES_IN_A_NANOSECOND));
     }
 
-    pub fn add_dispatch(&mut self, items: u64, instructions: u32, has_loops: bool) {
-        let trips = if has_loops { ASSUMED_TRIPS } else { 1 };
-        let cost = items.saturating_mul(u64::from(instructions) * trips) / INSTRUCTIONS_IN_A_UNIT;
-        self.cost = self.cost.saturating_add(cost);
-        self.unbounded |= has_loops;
+    pub fn add_instructions(&mut self, count: u64) {
+        self.add(Duration::from_nanos(count / INSTRUCTIONS_IN_A_NANOSECOND));
+    }
+
+    /// For a kernel with loops. `None` if it has yet to be timed.
+    pub fn add_guess(&mut self, time: Option<Duration>) {
+        self.add(time.unwrap_or_default());
+        self.guesses += if time.is_some() { 1 } else { MOST_GUESSES };
+    }
+
+    fn add(&mut self, time: Duration) {
+        self.time = self.time.saturating_add(time);
     }
 
     pub fn is_due(&self) -> bool {
-        self.cost >= self.budget
-            || self.unbounded && (self.budget == FIRST_BUDGET || self.is_overdue())
+        self.guesses >= MOST_GUESSES
+            || self.time >= SHORTEST_BATCH && self.time >= self.work_left().min(LONGEST_BATCH)
     }
 
     pub fn is_overdue(&self) -> bool {
         self.last_submission.elapsed() > PATIENCE
     }
 
+    fn work_left(&self) -> Duration {
+        self.backlog.saturating_sub(self.last_submission.elapsed())
+    }
+
     pub fn submitted(&mut self) {
-        *self = Self { budget: LARGEST_BUDGET.min(2 * self.budget), ..Self::new() };
+        let backlog = self.time.saturating_add(self.work_left()).saturating_add(SUBMISSION);
+        *self = Self { backlog, ..Self::new() };
     }
 
     pub fn gpu_is_idle(&mut self) {
-        self.budget = FIRST_BUDGET;
+        self.backlog = Duration::ZERO;
     }
 }

@@ -35,6 +35,8 @@ bitflags::bitflags! {
         const TIMES_COMPILATION = 1 << 10;
         /// It still works after its exit handlers have run. NVIDIA's crashes.
         const OUTLIVES_EXIT = 1 << 11;
+        /// Integers are multiplied in a unit of their own, as quickly as they are added.
+        const SPARE_MULTIPLIER = 1 << 12;
     }
 }
 
@@ -52,6 +54,8 @@ impl Quirks {
             (nvidia, Self::ACCURATE_EXP2),
             // Seen in the machine code of driver 580, even for `native_recip`.
             (nvidia, Self::ROUNDS_UNASKED),
+            // Seen on an H100. Before Volta, which also brought matrix units, products were slow.
+            (nvidia && gpu.has(ash::khr::cooperative_matrix::NAME), Self::SPARE_MULTIPLIER),
             // Kernel tests with odd group sizes show it.
             (nvidia || lavapipe && mesa_from(26, 2), Self::PACKS_SUB_GROUPS),
             // LLVM turns both into the host's instructions.

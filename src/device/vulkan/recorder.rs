@@ -11,13 +11,13 @@ use ash::vk;
 use gpu_allocator::MemoryLocation;
 
 use super::batch::{Batch, Edge};
-use super::hazards::{self, Hazards, Touch};
+use super::hazards::{Hazards, Touch};
 use super::memory::Heap;
 use super::pacing::Pacing;
 use super::ring::{Loan, Ring, Slot};
 use super::shader::Shader;
 use super::timeline::Timeline;
-use crate::device::{DeviceError, DeviceResult, Ticket, Timing};
+use crate::device::{DeviceError, DeviceResult, Ticket, Timing, overlap};
 
 const STAGING_BYTES: u64 = 32 << 20;
 const SPILL_BYTES: u64 = 4 << 20;
@@ -147,6 +147,7 @@ impl Recorder {
         self.batch()?;
         if self.hazards.add(touches) {
             self.batch()?.barrier();
+            self.pacing.add_barrier();
         }
         Ok(())
     }
@@ -205,7 +206,7 @@ impl Recorder {
 
     /// Waits for the earlier operations that may still touch these host addresses.
     pub fn await_host(&mut self, addresses: Range<u64>) -> DeviceResult<()> {
-        let users = self.imports.iter().filter(|(range, _)| hazards::overlap(range, &addresses));
+        let users = self.imports.iter().filter(|(range, _)| overlap(range, &addresses));
         if let Some(last) = users.map(|(_, &ticket)| ticket).max() {
             self.wait(last)?;
         }
@@ -215,7 +216,7 @@ impl Recorder {
     /// Waits for the earlier reads into these host addresses.
     fn await_delivery(&mut self, addresses: Range<u64>) -> DeviceResult<()> {
         self.forget_delivered();
-        match self.undelivered.iter().rfind(|(range, _)| hazards::overlap(range, &addresses)) {
+        match self.undelivered.iter().rfind(|(range, _)| overlap(range, &addresses)) {
             Some(&(_, ticket)) => self.wait(ticket),
             None => Ok(()),
         }

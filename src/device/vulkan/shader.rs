@@ -9,6 +9,8 @@ use parking_lot::Mutex;
 use scoria_interface::{Geometry, KernelInfo, SPEC_GROUP_SIZE, SPEC_LOCAL_BYTES, VulkanCode};
 
 use super::context::{Context, failure};
+use super::exit;
+use super::stopwatch::Stopwatch;
 use crate::cache::{self, Key};
 use crate::device::{DeviceResult, Executable};
 
@@ -20,7 +22,8 @@ pub struct Shader {
     /// The dimension in which each invocation runs several work-items.
     pub interleaved: Option<u8>,
     pub instruction_count: u32,
-    pub has_loops: bool,
+    /// Only for a kernel with loops.
+    pub stopwatch: Option<Mutex<Stopwatch>>,
     pipelines: Mutex<BTreeMap<Constants, vk::Pipeline>>,
 }
 
@@ -43,7 +46,7 @@ impl Shader {
                 _ => None,
             }),
             instruction_count: kernel.instruction_count,
-            has_loops: kernel.has_loops,
+            stopwatch: kernel.has_loops.then(Mutex::default),
             pipelines: Mutex::default(),
         }
     }
@@ -130,6 +133,10 @@ impl Shader {
 
 impl Drop for Shader {
     fn drop(&mut self) {
+        let _no_exit = exit::postpone();
+        if exit::is_exiting() {
+            return;
+        }
         for &pipeline in self.pipelines.get_mut().values() {
             // SAFETY: a batch holds the shaders that it uses until it has run.
             unsafe { self.context.raw.destroy_pipeline(pipeline, None) };

@@ -1,6 +1,7 @@
 //! Finds where each row of a load, store or atomic points.
 
 use scoria_interface::FIRST_ADDRESS;
+use scoria_ir::passes::LARGEST_DISPLACEMENT;
 use scoria_ir::{AtomicOp, CastOp, Inst, MemoryAccess, Op, Ordering, Space, Type, Value};
 
 use super::access::{Place, RowAccess};
@@ -8,7 +9,6 @@ use super::atomic::RowAtomic;
 use super::values::{Emitter, Item};
 use super::writer::{Operand, POINTER};
 use crate::analysis::Lanes;
-use crate::lower::LARGEST_DISPLACEMENT;
 
 /// A pointer taken apart, as far as lowering has prepared it.
 struct Address {

@@ -1,14 +1,13 @@
 //! Rewrites of the kernel IR that prepare it for a tiling.
 
 mod barriers;
-mod offsets;
 mod queries;
 mod words;
 
 use scoria_interface::CpuVariant;
-use scoria_ir::{Module, Space, passes};
+use scoria_ir::passes::{self, Addressing};
+use scoria_ir::{Module, Space};
 
-pub use offsets::LARGEST_DISPLACEMENT;
 pub use queries::grid_offset;
 
 use crate::tiling::Tiling;
@@ -21,7 +20,8 @@ pub fn lower(module: &mut Module, variant: &CpuVariant, tiling: &Tiling) {
     passes::run(module, "words", words::widen_private_accesses);
     passes::run(module, "pack_narrow_accesses", |f| passes::pack_narrow_accesses(f, 1));
     passes::run(module, "simplify", passes::simplify);
-    passes::run(module, "offsets", |function| offsets::narrow(function, variant.small_buffers));
+    let addressing = Addressing { small_buffers: variant.small_buffers, roots_everywhere: false };
+    passes::run(module, "narrow_addresses", |f| passes::narrow_addresses(f, addressing));
     passes::run(module, "simplify", passes::simplify);
     passes::run(module, "separate_barrier_loops", passes::separate_barrier_loops);
     passes::run(module, "barriers", |function| barriers::isolate(function, tiling));

@@ -4,8 +4,10 @@ mod cfg;
 mod dominators;
 mod loops;
 mod origins;
+mod telling_inputs;
 
 pub use cfg::Cfg;
 pub use dominators::Dominators;
 pub use loops::Loops;
 pub use origins::Origins;
+pub use telling_inputs::telling_words;

@@ -6,28 +6,36 @@ mod compact;
 mod constant_parameters;
 mod dispatch;
 mod generic_pointers;
-mod known_arguments;
+mod hide_constants;
+mod known_inputs;
 mod merge_accesses;
+mod offsets;
 mod pack_narrow_accesses;
 mod reducible;
+mod separate_buffers;
 mod share_call;
 mod simplify;
 mod split_accesses;
 mod ssa;
 #[cfg(test)]
 mod tests;
+mod unroll;
 
 pub use barrier_loops::separate_barrier_loops;
 pub use canonical_loops::canonicalize_loops;
 pub use constant_parameters::simplify_with_constant_parameters;
 pub use generic_pointers::resolve_generic_pointers;
-pub use known_arguments::assume_arguments;
+pub use hide_constants::hide_constants;
+pub use known_inputs::{assume_arguments, assume_global_size, assume_group_size};
 pub use merge_accesses::merge_accesses;
+pub use offsets::{Addressing, LARGEST_DISPLACEMENT, narrow_addresses};
 pub use pack_narrow_accesses::pack_narrow_accesses;
 pub use reducible::make_reducible;
+pub use separate_buffers::assume_separate_buffers;
 pub use share_call::share_call;
 pub use simplify::simplify;
 pub use split_accesses::split_accesses;
+pub use unroll::{unroll_in_full, unroll_in_part};
 
 use crate::{Function, Module, verify};
 

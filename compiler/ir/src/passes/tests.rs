@@ -202,6 +202,56 @@ fn simplifying_keeps_the_meaning() {
 }
 
 #[test]
+fn unrolling_keeps_the_meaning_of_any_graph() {
+    for seed in SEEDS {
+        check(seed, &tangle(seed), |module| {
+            run(module, "reducible", make_reducible);
+            run(module, "unroll", unroll_in_full);
+        });
+    }
+}
+
+/// Each test, with either operand first and either edge staying, on both sides of every wrap.
+#[test]
+fn unrolled_loops_make_the_same_trips() {
+    use Predicate::*;
+    let (mut vanished, mut grown) = (0, 0);
+    for seed in 0..2000 {
+        let rng = &mut Rng::with_seed(seed);
+        let step = pick(rng, &[1, 1, 1, 2, 7, u64::MAX]);
+        let near = pick(rng, &[0, 1 << 31, 1000u64]).wrapping_sub(rng.u64(..30));
+        let (far, is_known) = (near.wrapping_add(step.wrapping_mul(rng.u64(..30))), rng.bool());
+        let module = kernel(|b| {
+            let input = b.op(Op::Argument { offset: 0 }, &[], Type::I32);
+            let noise = b.binary_constant(BinaryOp::And, input, if is_known { 0 } else { 3 });
+            let [first, bound] = [near, far].map(|x| b.binary_constant(BinaryOp::Add, noise, x));
+            let fuel = b.constant(Type::I32, 0);
+            let last = b.repeat_until(&[first, fuel], |b, state| {
+                let next = b.binary_constant(BinaryOp::Add, state[0], step);
+                let hash = b.binary_constant(BinaryOp::Mul, state[1], 31);
+                let hash = b.binary(BinaryOp::Xor, hash, state[0]);
+                trace(b, hash);
+                let mut sides = [pick(rng, &[state[0], next]), bound];
+                rng.shuffle(&mut sides);
+                let test = b.compare(pick(rng, &[Eq, Ne, ULt, ULe, SLt, SLe]), sides[0], sides[1]);
+                (test, [next, hash][..].into())
+            });
+            trace(b, last[0]);
+            let body = b.function.blocks.values_mut().nth(1).unwrap();
+            body.terminator.edges_mut().rotate_left(rng.usize(..2));
+            simplify(b.function);
+        });
+        let blocks = |pass: fn(&mut Function)| {
+            only(&check(seed, &module, |module| run(module, "unroll", pass))).blocks.len()
+        };
+        let before = only(&module).blocks.len();
+        vanished += usize::from(before > 1 && blocks(unroll_in_full) == 1);
+        grown += usize::from(blocks(unroll_in_part) > before);
+    }
+    assert!(vanished > 500 && grown > 1000, "{vanished} loops vanished, and {grown} grew");
+}
+
+#[test]
 fn shared_calls_keep_the_meaning() {
     let is_call = |inst: &&Inst| matches!(inst.op, Op::Call(_));
     for seed in SEEDS {

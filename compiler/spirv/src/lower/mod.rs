@@ -1,16 +1,29 @@
 //! Passes that leave only the accesses and operations that the device has.
 
+mod divide;
 mod emulate_narrow_accesses;
 mod expand;
 mod float_atomics;
 mod remove_fences;
 pub mod report_cut_loops;
+mod unsigned_offsets;
+mod use_multiplier;
 mod widen;
 
 use scoria_interface::{Failure, VulkanVariant};
-use scoria_ir::{Module, Op, Space, Type, passes};
+use scoria_ir::passes::{self, Addressing};
+use scoria_ir::{Module, Op, Space, Type};
 
 pub fn lower(module: &mut Module, variant: &VulkanVariant) -> Result<(), Failure> {
+    if variant.has_spare_multiplier && std::env::var("SCORIA_CC_XMUL").is_err() {
+        passes::run(module, "use_multiplier", use_multiplier::run);
+    }
+    let addressing = Addressing { small_buffers: variant.small_buffers, roots_everywhere: true };
+    passes::run(module, "narrow_addresses", |f| passes::narrow_addresses(f, addressing));
+    passes::run(module, "simplify", passes::simplify);
+    if variant.small_buffers {
+        passes::run(module, "unsigned_offsets", unsigned_offsets::run);
+    }
     passes::run(module, "float_atomics", |function| float_atomics::run(function, variant));
     require_wide_atomics(module, variant)?;
     if variant.waits_at_fences && remove_fences::is_needed(module) {
@@ -28,6 +41,7 @@ pub fn lower(module: &mut Module, variant: &VulkanVariant) -> Result<(), Failure
     passes::run(module, "emulate_narrow_accesses", |function| {
         emulate_narrow_accesses::run(function, variant);
     });
+    passes::run(module, "divide", divide::run);
     passes::run(module, "expand", expand::run);
     passes::run(module, "widen", widen::run);
     passes::run(module, "simplify", passes::simplify);

@@ -34,7 +34,10 @@ fn full() -> VulkanVariant {
         folds_zeros: true,
         speculates_loads: false,
         waits_at_fences: false,
+        has_spare_multiplier: true,
         may_interleave: None,
+        small_buffers: true,
+        group_size: None,
         push_constant_bytes: 256,
     }
 }

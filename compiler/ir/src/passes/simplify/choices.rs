@@ -2,9 +2,7 @@
 //! LLVM does the same, but not to a `switch`. Work-items run in step, and blocks are slow to compile.
 
 use crate::analysis::Cfg;
-use crate::{
-    BinaryOp, BlockId, Builder, Edge, Function, Inst, Op, Terminator, Type, UnaryOp, Values,
-};
+use crate::{BlockId, Builder, Edge, Function, Inst, Terminator, Type, Values};
 
 const LONGEST_SIDE: usize = 4;
 const MOST_CHOICES: usize = 2;
@@ -52,19 +50,10 @@ fn side(function: &Function, cfg: &Cfg, edge: &Edge) -> (Option<BlockId>, Edge) 
             if edge.args.is_empty()
                 && cfg.predecessors[edge.target].len() == 1
                 && block.insts.len() <= LONGEST_SIDE
-                && block.insts.iter().all(is_cheap) =>
+                && block.insts.iter().all(Inst::is_cheap) =>
         {
             (Some(edge.target), next.clone())
         }
         _ => (None, edge.clone()),
     }
-}
-
-fn is_cheap(inst: &Inst) -> bool {
-    use BinaryOp::*;
-    inst.op.is_pure()
-        && !matches!(
-            inst.op,
-            Op::Binary(UDiv | SDiv | URem | SRem | FDiv) | Op::Unary(UnaryOp::Sqrt)
-        )
 }

@@ -9,10 +9,9 @@
 //! What the accesses do not need is left for `simplify` to remove.
 
 use cranelift_entity::SecondaryMap;
-use scoria_ir::analysis::Cfg;
-use scoria_ir::{
-    BinaryOp, BlockId, Builder, CastOp, Function, Inst, Op, Space, Type, Value, Values,
-};
+
+use crate::analysis::Cfg;
+use crate::{BinaryOp, BlockId, Builder, CastOp, Function, Inst, Op, Space, Type, Value, Values};
 
 /// A larger constant stays in the offset: the sum must not wrap where the parts would not.
 pub const LARGEST_DISPLACEMENT: i64 = 1 << 22;
@@ -22,22 +21,31 @@ const GLOBAL: Type = Type::Ptr(Space::Global);
 /// `root + variable + constant`, where all but the root is modulo 2^32.
 #[derive(Clone, Copy, Default)]
 struct Sum {
-    /// Global pointers alone have one.
+    /// Only pointers have one.
     root: Option<Value>,
     variable: Option<Value>,
     constant: u32,
 }
 
+#[derive(Clone, Copy, Default)]
+pub struct Addressing {
+    /// All buffers are under 2 GiB. If not, global addresses stay as they are.
+    pub small_buffers: bool,
+    /// Local and private addresses keep a root too, which tells their object.
+    pub roots_everywhere: bool,
+}
+
 #[derive(Default)]
 struct Narrowing {
+    addressing: Addressing,
     low: SecondaryMap<Value, Option<Sum>>,
     /// The high half of a 64-bit value whose low half is zero. LLVM writes a sign extension as a
     /// shift up and a shift down, and moves arithmetic between the two.
     high: SecondaryMap<Value, Option<Sum>>,
 }
 
-pub fn narrow(function: &mut Function, small_buffers: bool) {
-    let mut narrowing = Narrowing::default();
+pub fn narrow_addresses(function: &mut Function, addressing: Addressing) {
+    let mut narrowing = Narrowing { addressing, ..Narrowing::default() };
     let order = Cfg::of(function).order;
     let mut twinned = SecondaryMap::<BlockId, Vec<usize>>::new();
     for &block in &order {
@@ -49,11 +57,11 @@ pub fn narrow(function: &mut Function, small_buffers: bool) {
                 narrowing.twin_param(builder, param);
                 twinned[block].push(index);
             } else {
-                narrowing.low[param] = opaque(builder, param);
+                narrowing.low[param] = narrowing.opaque(builder, param);
             }
         }
         for inst in insts {
-            narrowing.visit(builder, inst, small_buffers);
+            narrowing.visit(builder, inst);
         }
     }
 
@@ -79,9 +87,9 @@ impl Narrowing {
         self.low[param] = Some(Sum { root, variable, constant: 0 });
     }
 
-    fn visit(&mut self, builder: &mut Builder, mut inst: Inst, small_buffers: bool) {
+    fn visit(&mut self, builder: &mut Builder, mut inst: Inst) {
         if let Op::Load(_) | Op::Store(_) | Op::Atomic(..) = inst.op
-            && (small_buffers || builder.ty(inst.args[0]) != GLOBAL)
+            && (self.addressing.small_buffers || builder.ty(inst.args[0]) != GLOBAL)
         {
             let sum = self.low(builder, inst.args[0]);
             inst.args[0] = address(builder, sum, builder.ty(inst.args[0]));
@@ -92,14 +100,31 @@ impl Narrowing {
             if matches!(ty, Type::I32 | Type::I64 | Type::Ptr(_)) {
                 self.high[result] =
                     (ty == Type::I64).then(|| self.high_of(builder, &inst)).flatten();
-                self.low[result] = self.low_of(builder, &inst).or_else(|| opaque(builder, result));
+                self.low[result] =
+                    self.low_of(builder, &inst).or_else(|| self.opaque(builder, result));
             }
         }
     }
 
+    fn has_root(&self, ty: Type) -> bool {
+        ty == GLOBAL || self.addressing.roots_everywhere && ty.space().is_some()
+    }
+
+    /// The low half of a value that cannot be taken apart, if its type has one.
+    fn opaque(&self, builder: &mut Builder, value: Value) -> Option<Sum> {
+        Some(match builder.ty(value) {
+            ty if self.has_root(ty) => Sum { root: Some(value), ..Sum::default() },
+            Type::Ptr(_) => variable(builder.cast(CastOp::PtrToInt, value, Type::I32)),
+            Type::I32 | Type::I64 => variable(builder.resize(CastOp::ZExt, value, Type::I32)),
+            _ => return None,
+        })
+    }
+
     fn low(&self, builder: &Builder, value: Value) -> Sum {
         match builder.function.as_constant(value) {
-            Some(_) if builder.ty(value) == GLOBAL => Sum { root: Some(value), ..Sum::default() },
+            Some(_) if self.has_root(builder.ty(value)) => {
+                Sum { root: Some(value), ..Sum::default() }
+            }
             Some(bits) => Sum { constant: bits as u32, ..Sum::default() },
             None => self.low[value].expect("a definition is visited before its uses"),
         }
@@ -146,7 +171,9 @@ impl Narrowing {
                 variable(builder.cast(op, args[0], Type::I32))
             }
             Op::Cast(CastOp::ZExt | CastOp::SExt | CastOp::Trunc) => self.low(builder, args[0]),
-            Op::Cast(CastOp::PtrToInt | CastOp::IntToPtr) if ty.bits() == 32 => {
+            Op::Cast(CastOp::PtrToInt | CastOp::IntToPtr)
+                if ty.bits() == 32 && !self.addressing.roots_everywhere =>
+            {
                 self.low(builder, args[0])
             }
             _ => return None,
@@ -175,16 +202,6 @@ fn variable(value: Value) -> Sum {
     Sum { variable: Some(value), ..Sum::default() }
 }
 
-/// The low half of a value that cannot be taken apart, if its type has one.
-fn opaque(builder: &mut Builder, value: Value) -> Option<Sum> {
-    Some(match builder.ty(value) {
-        GLOBAL => Sum { root: Some(value), ..Sum::default() },
-        Type::Ptr(_) => variable(builder.cast(CastOp::PtrToInt, value, Type::I32)),
-        Type::I32 | Type::I64 => variable(builder.resize(CastOp::ZExt, value, Type::I32)),
-        _ => return None,
-    })
-}
-
 /// All of `sum` but its root, as one value.
 fn offset(builder: &mut Builder, sum: Sum) -> Value {
     match sum.variable {
@@ -201,7 +218,7 @@ fn address(builder: &mut Builder, sum: Sum, ty: Type) -> Value {
     let offset = offset(builder, rest);
     let base = match sum.root {
         Some(root) => {
-            let offset = builder.cast(CastOp::SExt, offset, Type::I64);
+            let offset = builder.resize(CastOp::SExt, offset, ty.as_integer());
             builder.ptr_add(root, offset)
         }
         None => builder.cast(CastOp::IntToPtr, offset, ty),

@@ -104,4 +104,6 @@ pub enum Geometry {
     /// 64 bits: the device address of a word, which the shader sets to 1 if the driver has ended
     /// one of its loops early.
     FaultAddress,
+    /// 32 bits: a 1 that the driver cannot see.
+    One,
 }

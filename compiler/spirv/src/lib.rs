@@ -49,6 +49,9 @@ pub fn generate(mut module: Module, variant: &VulkanVariant) -> Result<VulkanCod
     });
     passes::run(&mut module, "unroll_in_full", passes::unroll_in_full);
     passes::run(&mut module, "unroll_in_part", passes::unroll_in_part);
+    let one = passes::run_on_module(&mut module, "use_multiplier", |module| {
+        variant.has_spare_multiplier.then(|| lower::use_multiplier::run(module))?
+    });
     lower::lower(&mut module, variant)?;
     let report =
         |module: &mut _| variant.cuts_loops.then(|| lower::report_cut_loops::run(module))?;
@@ -63,6 +66,7 @@ pub fn generate(mut module: Module, variant: &VulkanVariant) -> Result<VulkanCod
     let mut code = emit::emit(&module, &constructs, &private_arrays, variant)?;
     code.geometry.extend(fault_offset.map(|offset| (Geometry::FaultAddress, offset)));
     code.geometry.extend(stride);
+    code.geometry.extend(one.map(|offset| (Geometry::One, offset)));
     Ok(code)
 }
 

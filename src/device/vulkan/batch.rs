@@ -7,6 +7,7 @@ use ash::vk;
 
 use super::clock::Clock;
 use super::context::{Context, failure};
+use super::fence::Fence;
 use crate::device::host::{self, HostRows};
 use crate::device::workers::Workers;
 use crate::device::{DeviceResult, Executable, Memory, Ticket, Timing, now};
@@ -26,13 +27,14 @@ pub struct Batch {
     context: Arc<Context>,
     pool: vk::CommandPool,
     pub commands: vk::CommandBuffer,
+    pub fence: Arc<Fence>,
     /// Null until the batch is first timed.
     queries: vk::QueryPool,
     stamps: Vec<(Arc<Timing>, Edge)>,
     pub downloads: Vec<Download>,
     pub memories: Vec<Memory>,
     pub executables: Vec<Arc<dyn Executable>>,
-    /// The value that the batch signals.
+    /// That of its last operation.
     pub ticket: Ticket,
     submitted_at: u64,
 }
@@ -52,6 +54,7 @@ pub struct Download {
 
 impl Batch {
     pub fn new(context: Arc<Context>) -> DeviceResult<Box<Self>> {
+        let fence = Fence::new(context.clone())?;
         let create = vk::CommandPoolCreateInfo::default()
             .flags(vk::CommandPoolCreateFlags::TRANSIENT)
             .queue_family_index(context.adapter.features.family);
@@ -62,6 +65,7 @@ impl Batch {
             context,
             pool,
             commands: vk::CommandBuffer::null(),
+            fence,
             queries: vk::QueryPool::null(),
             stamps: Vec::new(),
             downloads: Vec::new(),
@@ -80,6 +84,7 @@ impl Batch {
 
     /// Starts recording a batch that is new or retired.
     pub fn begin(&mut self) -> DeviceResult<()> {
+        self.fence.renew()?;
         let device = &self.context.raw;
         let begin = vk::CommandBufferBeginInfo::default()
             .flags(vk::CommandBufferUsageFlags::ONE_TIME_SUBMIT);

@@ -58,7 +58,6 @@ pub fn create_device(adapter: &VulkanAdapter) -> DeviceResult<ash::Device> {
         vk::PhysicalDeviceVulkan11Features::default().storage_buffer16_bit_access(variant.int16);
     let mut modern = vk::PhysicalDeviceVulkan12Features::default()
         .buffer_device_address(true)
-        .timeline_semaphore(true)
         .host_query_reset(true)
         .shader_int8(variant.int8)
         .storage_buffer8_bit_access(variant.int8)

@@ -98,6 +98,7 @@ impl<'a> Plan<'a> {
                 Geometry::WorkDimensions => int(place, range.dimensions),
                 Geometry::ItemStride(d) => long(place, self.extent[d as usize]),
                 Geometry::FaultAddress => long(place, fault_address),
+                Geometry::One => int(place, 1),
                 Geometry::Extent(d) => {
                     let d = d as usize;
                     let covered = piece.extent[d] * self.group_size[d];

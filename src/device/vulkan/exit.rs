@@ -70,7 +70,7 @@ fn wait_for_all() {
     if is_owner() {
         let timelines: Vec<_> = TIMELINES.lock().iter().filter_map(Weak::upgrade).collect();
         for timeline in timelines.iter().filter(|open| open.complete() < open.submitted()) {
-            _ = timeline.block(timeline.submitted(), LONGEST_WAIT);
+            _ = timeline.block(LONGEST_WAIT);
         }
     }
 }

@@ -72,7 +72,6 @@ impl Features {
         let floor = [
             (gpu.basic_features().shader_int64, "shaderInt64"),
             (modern.buffer_device_address, "bufferDeviceAddress"),
-            (modern.timeline_semaphore, "timelineSemaphore"),
         ];
         if let Some((_, name)) = floor.iter().find(|(present, _)| *present == vk::FALSE) {
             return Err(format!("it lacks the Vulkan feature {name}"));

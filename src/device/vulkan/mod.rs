@@ -22,6 +22,7 @@ mod dispatch;
 mod exit;
 mod fault;
 mod features;
+mod fence;
 mod fill;
 mod groups;
 mod hazards;

@@ -1,7 +1,7 @@
 //! The open batch, and the state that orders what goes into it.
 //!
 //! Tickets count both operations and the submissions made in the middle of one, so that every
-//! batch signals a value of its own.
+//! batch has a ticket of its own.
 
 use std::collections::{BTreeMap, HashMap, VecDeque};
 use std::ops::Range;

@@ -1,7 +1,6 @@
 //! The queue: submitting batches, waiting for them and retiring them in order.
 //!
-//! A batch sets the one timeline semaphore to its last ticket. A ticket is complete when its batch
-//! has been retired, which is a little later.
+//! A ticket is complete when its batch has been retired, which is a little after it has run.
 
 use std::collections::VecDeque;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -16,6 +15,7 @@ use super::clock::Clock;
 use super::context::{Context, failure};
 use super::exit::is_exiting;
 use super::fault::FaultWord;
+use super::fence::Fence;
 use super::memory::Heap;
 use super::quirks::Quirks;
 use crate::device::workers::Workers;
@@ -38,7 +38,6 @@ pub struct Timeline {
     /// For copies between the application's memory and staging memory.
     pub workers: Workers,
     queue: Mutex<vk::Queue>,
-    semaphore: vk::Semaphore,
     batches: Mutex<Batches>,
     /// Held by the one thread that is retiring batches.
     retiring: Mutex<Clock>,
@@ -51,6 +50,8 @@ pub struct Timeline {
 #[derive(Default)]
 struct Batches {
     in_flight: VecDeque<Box<Batch>>,
+    /// The ticket of the last batch to leave `in_flight`.
+    landed: Ticket,
     retired: VecDeque<Box<Batch>>,
     /// Begun by a thread that had time to spare.
     ready: Option<Box<Batch>>,
@@ -66,19 +67,12 @@ impl Timeline {
             .then(|| FaultWord::new(heap))
             .transpose()?;
         let family = context.adapter.features.family;
-        let mut kind =
-            vk::SemaphoreTypeCreateInfo::default().semaphore_type(vk::SemaphoreType::TIMELINE);
-        let create = vk::SemaphoreCreateInfo::default().push_next(&mut kind);
-        // SAFETY: `timelineSemaphore` is on.
-        let semaphore = unsafe { context.raw.create_semaphore(&create, None) }
-            .map_err(failure("vkCreateSemaphore"))?;
         let timer_bits = context.adapter.gpu.families[family as usize].timestamp_valid_bits;
         let threads = std::thread::available_parallelism().map_or(1, usize::from);
         Ok(Arc::new(Self {
             workers: Workers::new(threads.min(MOST_COPY_THREADS)),
             // SAFETY: the device was created with this queue.
             queue: Mutex::new(unsafe { context.raw.get_device_queue(family, 0) }),
-            semaphore,
             batches: Mutex::default(),
             retiring: Mutex::new(Clock::new(context.limits().timestamp_period, timer_bits)),
             submitted: AtomicU64::new(0),
@@ -164,16 +158,11 @@ impl Timeline {
     pub fn submit(&self, mut batch: Box<Batch>, ticket: Ticket) -> DeviceResult<()> {
         self.check_driver()?;
         batch.end(ticket).map_err(|error| self.lose(error))?;
-        let (commands, semaphores, values) = ([batch.commands], [self.semaphore], [ticket]);
-        let mut signal =
-            vk::TimelineSemaphoreSubmitInfo::default().signal_semaphore_values(&values);
-        let submit = vk::SubmitInfo::default()
-            .command_buffers(&commands)
-            .signal_semaphores(&semaphores)
-            .push_next(&mut signal);
-        // SAFETY: the queue is locked, the batch is recorded and tickets rise.
+        let commands = [batch.commands];
+        let submit = vk::SubmitInfo::default().command_buffers(&commands);
+        // SAFETY: the queue is locked, the batch is recorded and its fence has been reset.
         let result = unsafe {
-            self.context.raw.queue_submit(*self.queue.lock(), &[submit], vk::Fence::null())
+            self.context.raw.queue_submit(*self.queue.lock(), &[submit], batch.fence.raw)
         };
         self.batches.lock().in_flight.push_back(batch);
         result.map_err(|result| self.lose(failure("vkQueueSubmit")(result)))?;
@@ -184,9 +173,9 @@ impl Timeline {
     /// Retires the batches that have run, unless another thread is doing so.
     pub fn poll(&self) -> DeviceResult<Ticket> {
         if self.complete() < self.submitted() {
-            let reached = self.reached()?;
+            self.check_driver()?;
             if let Some(mut clock) = self.retiring.try_lock() {
-                self.retire(reached, &mut clock)?;
+                self.retire(&mut clock)?;
             }
         }
         self.check().map(|()| self.complete())
@@ -195,42 +184,42 @@ impl Timeline {
     /// Waits for a ticket that has been submitted. Earlier batches are retired as they finish, so
     /// that their reads are delivered while later ones run.
     pub fn wait(&self, ticket: Ticket) -> DeviceResult<()> {
+        let start = Instant::now();
+        while self.complete() < ticket {
+            self.check_driver()?;
+            if let Some(fence) = self.oldest_before(ticket) {
+                self.await_fence(&fence, start)?;
+            }
+            self.retire(&mut self.retiring.lock())?;
+        }
+        Ok(())
+    }
+
+    /// The next fence on the way to `ticket`. There is none if its batch is being retired.
+    fn oldest_before(&self, ticket: Ticket) -> Option<Arc<Fence>> {
+        let batches = self.batches.lock();
+        let oldest = batches.in_flight.front().filter(|_| batches.landed < ticket);
+        oldest.map(|batch| batch.fence.clone())
+    }
+
+    fn await_fence(&self, fence: &Fence, waiting_since: Instant) -> DeviceResult<()> {
         // A software driver needs the core that spinning would take.
         let spin = if self.context.adapter.gpu.is_software() { Duration::ZERO } else { SPIN_TIME };
-        let start = Instant::now();
-        loop {
-            let next = self.complete() + 1;
-            if next > ticket {
-                return Ok(());
-            }
-            self.check()?;
-            // Read first: a batch that is missing from the list is one that the GPU has reached.
-            let oldest = (start.elapsed() >= spin).then(|| self.oldest_in_flight()).flatten();
-            let reached = self.reached()?;
-            if reached >= next {
-                self.retire(reached, &mut self.retiring.lock())?;
-            } else if let Some(oldest) = oldest {
-                self.block(oldest, LOSS_CHECK_TIME).map_err(|error| self.lose(error))?;
-            } else {
+        while !fence.is_signalled().map_err(|error| self.lose(error))? {
+            if waiting_since.elapsed() < spin {
                 std::hint::spin_loop();
+            } else {
+                fence.block(LOSS_CHECK_TIME).map_err(|error| self.lose(error))?;
             }
+            self.check_driver()?;
         }
+        Ok(())
     }
 
-    fn oldest_in_flight(&self) -> Option<Ticket> {
-        self.batches.lock().in_flight.front().map(|batch| batch.ticket)
-    }
-
-    /// Sleeps until the GPU reaches `ticket` or `timeout` passes. The ticket is one that a batch
-    /// signals, as some versions of the validation layers hang on any other.
-    pub fn block(&self, ticket: Ticket, timeout: Duration) -> DeviceResult<()> {
-        let (semaphores, values) = ([self.semaphore], [ticket]);
-        let wait = vk::SemaphoreWaitInfo::default().semaphores(&semaphores).values(&values);
-        // SAFETY: the semaphore is this device's.
-        match unsafe { self.context.raw.wait_semaphores(&wait, timeout.as_nanos() as u64) } {
-            Ok(()) | Err(vk::Result::TIMEOUT) => Ok(()),
-            Err(result) => Err(failure("vkWaitSemaphores")(result)),
-        }
+    /// Sleeps until all that was submitted has run, or `timeout` passes. It retires nothing.
+    pub fn block(&self, timeout: Duration) -> DeviceResult<()> {
+        let newest = self.batches.lock().in_flight.back().map(|batch| batch.fence.clone());
+        newest.map_or(Ok(()), |fence| fence.block(timeout))
     }
 
     /// Sleeps until the GPU is done with all that it was given, or is lost.
@@ -239,22 +228,19 @@ impl Timeline {
         _ = unsafe { self.context.raw.queue_wait_idle(*self.queue.lock()) };
     }
 
-    /// The last ticket that the GPU has run.
-    fn reached(&self) -> DeviceResult<Ticket> {
-        self.check_driver()?;
-        // SAFETY: the semaphore is this device's.
-        match unsafe { self.context.raw.get_semaphore_counter_value(self.semaphore) } {
-            // Some drivers release the waiters of a lost device this way.
-            Ok(u64::MAX) => Err(vk::Result::ERROR_DEVICE_LOST),
-            other => other,
+    /// Takes the oldest batch if it has run.
+    fn land(&self) -> DeviceResult<Option<Box<Batch>>> {
+        let mut batches = self.batches.lock();
+        match batches.in_flight.front() {
+            Some(oldest) if oldest.fence.is_signalled()? => batches.landed = oldest.ticket,
+            _ => return Ok(None),
         }
-        .map_err(|result| self.lose(failure("vkGetSemaphoreCounterValue")(result)))
+        Ok(batches.in_flight.pop_front())
     }
 
-    fn retire(&self, reached: Ticket, clock: &mut Clock) -> DeviceResult<()> {
+    fn retire(&self, clock: &mut Clock) -> DeviceResult<()> {
         self.check()?;
-        let take = || self.batches.lock().in_flight.pop_front_if(|batch| batch.ticket <= reached);
-        while let Some(mut batch) = take() {
+        while let Some(mut batch) = self.land().map_err(|error| self.note_loss(error))? {
             let sound = self.fault.as_ref().map_or(Ok(()), FaultWord::check);
             sound
                 .and_then(|()| batch.retire(&self.workers, clock))
@@ -264,12 +250,5 @@ impl Timeline {
             self.complete.store(ticket, Ordering::Release);
         }
         Ok(())
-    }
-}
-
-impl Drop for Timeline {
-    fn drop(&mut self) {
-        // SAFETY: the recorder, which alone submits, waited for the queue when it was dropped.
-        unsafe { self.context.raw.destroy_semaphore(self.semaphore, None) }
     }
 }

@@ -21,9 +21,6 @@ impl Emitter<'_, '_> {
                 let operands = [self.out.word(32), self.library(Library::FindILsb, inst)];
                 self.library_op(Library::UMin, Type::I32, &operands)
             }
-            UnaryOp::FNeg if std::env::var("SCORIA_CC_XNEG").is_err() => {
-                self.core(Op::FNegate, inst)
-            }
             UnaryOp::FNeg => self.precise(inst, |this| this.core(Op::FNegate, inst)),
             UnaryOp::FAbs => self.library(Library::FAbs, inst),
             UnaryOp::Sqrt => self.precise(inst, |this| this.library(Library::Sqrt, inst)),

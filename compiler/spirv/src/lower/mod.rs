@@ -1,5 +1,6 @@
 //! Passes that leave only the accesses and operations that the device has.
 
+mod bit_masks;
 mod divide;
 mod emulate_narrow_accesses;
 mod expand;
@@ -7,7 +8,7 @@ mod float_atomics;
 mod remove_fences;
 pub mod report_cut_loops;
 mod unsigned_offsets;
-mod use_multiplier;
+pub mod use_multiplier;
 mod widen;
 
 use scoria_interface::{Failure, VulkanVariant};
@@ -15,9 +16,6 @@ use scoria_ir::passes::{self, Addressing};
 use scoria_ir::{Module, Op, Space, Type};
 
 pub fn lower(module: &mut Module, variant: &VulkanVariant) -> Result<(), Failure> {
-    if variant.has_spare_multiplier && std::env::var("SCORIA_CC_XMUL").is_err() {
-        passes::run(module, "use_multiplier", use_multiplier::run);
-    }
     let addressing = Addressing { small_buffers: variant.small_buffers, roots_everywhere: true };
     passes::run(module, "narrow_addresses", |f| passes::narrow_addresses(f, addressing));
     passes::run(module, "simplify", passes::simplify);
@@ -42,6 +40,7 @@ pub fn lower(module: &mut Module, variant: &VulkanVariant) -> Result<(), Failure
         emulate_narrow_accesses::run(function, variant);
     });
     passes::run(module, "divide", divide::run);
+    passes::run(module, "bit_masks", bit_masks::run);
     passes::run(module, "expand", expand::run);
     passes::run(module, "widen", widen::run);
     passes::run(module, "simplify", passes::simplify);

@@ -2,32 +2,32 @@
 //! leave that unit idle, and wait for the one that shifts, does logic and adds.
 //!
 //! In a block where shifts and logic prevail, `x + y` becomes `x * 1 + y`, with a 1 that the driver
-//! cannot see. And a choice between a constant and zero by one bit becomes a product with that bit.
+//! cannot see.
 
-use cranelift_entity::{EntitySet, SecondaryMap};
+use cranelift_entity::EntitySet;
 use scoria_ir::BinaryOp::{AShr, Add, And, LShr, Mul, Or, Shl, Xor};
-use scoria_ir::{Block, Builder, Function, Inst, Op, Predicate, Query, Type, Value};
+use scoria_ir::{Block, Function, Inst, Module, Op, Type, Value};
 use smallvec::smallvec;
 
 /// A block with fewer shifts and logical operations is not held up by them.
 const FEWEST_OPERATIONS: usize = 32;
 
-pub fn run(function: &mut Function) {
-    let mut sums = EntitySet::new();
-    sums.extend(function.blocks.values().flat_map(|block| sums_to_move(function, block)));
-    let mut definitions = SecondaryMap::<Value, Option<Inst>>::new();
-    function.rewrite(|b, inst| {
-        let result = *inst.results.first()?;
-        definitions[result] = Some(inst.clone());
-        if !sums.contains(result) {
-            return Some(smallvec![product_with_bit(b, inst, &definitions)?]);
-        }
-        let dimensions = b.op(Op::Query(Query::WorkDimensions), &[], Type::I32);
-        let up_to_seven = b.binary_constant(Add, dimensions, 4);
-        let one = b.binary_constant(LShr, up_to_seven, 2);
-        let product = b.binary(Mul, inst.args[0], one);
-        Some(smallvec![b.binary(Add, product, inst.args[1])])
-    });
+/// Gives the offset at which the argument block now has the 1, if the kernel reads it.
+pub fn run(module: &mut Module) -> Option<u32> {
+    let (offset, mut is_read) = (module.block_bytes, false);
+    for function in module.functions.values_mut() {
+        let mut sums = EntitySet::new();
+        sums.extend(function.blocks.values().flat_map(|block| sums_to_move(function, block)));
+        is_read |= !sums.is_empty();
+        function.rewrite(|b, inst| {
+            inst.results.first().filter(|&&result| sums.contains(result))?;
+            let one = b.op(Op::Argument { offset }, &[], Type::I32);
+            let product = b.binary(Mul, inst.args[0], one);
+            Some(smallvec![b.binary(Add, product, inst.args[1])])
+        });
+    }
+    module.block_bytes += if is_read { 4 } else { 0 };
+    is_read.then_some(offset)
 }
 
 /// Sums of mixed bits. Others may be indices, which the driver should be able to follow.
@@ -49,28 +49,9 @@ fn sums_to_move(function: &Function, block: &Block) -> Vec<Value> {
         }
     }
     // One instruction does two steps of logic.
+    if let Ok(n) = std::env::var("SCORIA_CC_XMUL") { let n: usize = n.parse().unwrap(); let mut i = 0; sums.retain(|_| { i += 1; i % 12 < n }); }
     if shifts + logic / 2 < sums.len().max(FEWEST_OPERATIONS) {
         sums.clear();
     }
     sums
-}
-
-/// Matches `(x & 1) == 0 ? 0 : constant`.
-fn product_with_bit(
-    b: &mut Builder,
-    inst: &Inst,
-    definitions: &SecondaryMap<Value, Option<Inst>>,
-) -> Option<Value> {
-    let (Op::Select, &[condition, zero, factor]) = (inst.op, &inst.args[..]) else { return None };
-    let constant = |value| b.function.as_constant(value);
-    let left_of = |value: Value, op: Op, right: u64| {
-        let inst = definitions[value].as_ref()?;
-        (inst.op == op && constant(inst.args[1]) == Some(right)).then(|| inst.args[0])
-    };
-    let bit = left_of(condition, Op::Compare(Predicate::Eq), 0)?;
-    left_of(bit, Op::Binary(And), 1)?;
-    let matches = [b.ty(bit), b.ty(factor)] == [Type::I32; 2]
-        && constant(zero) == Some(0)
-        && constant(factor).is_some();
-    matches.then(|| b.binary(Mul, bit, factor))
 }

@@ -32,7 +32,7 @@ struct Access {
     addresses: Range<u64>,
     writes: bool,
     /// What its batch signals, once that is submitted.
-    signal: Option<u64>,
+    signal: Option<vk::Fence>,
 }
 
 thread_local! {
@@ -88,9 +88,17 @@ impl Spy {
         }
     }
 
-    fn submit(&mut self, signal: u64) {
+    fn submit(&mut self, signal: vk::Fence) {
         self.submissions += 1;
         self.unordered.iter_mut().for_each(|access| _ = access.signal.get_or_insert(signal));
+    }
+
+    /// A batch that has run is ordered before all that follows.
+    fn look_at(&mut self, fence: vk::Fence) {
+        // SAFETY: the fence has just been passed to the same call.
+        if unsafe { self.real.as_ref().unwrap().get_fence_status(fence) } == Ok(true) {
+            self.unordered.retain(|access| access.signal != Some(fence));
+        }
     }
 
     fn next_fault(&mut self) -> Option<vk::Result> {
@@ -148,9 +156,10 @@ pub fn interpose(real: ash::Device) -> ash::Device {
             m: u32, memory: In<MemoryBarrier>, b: u32, buffers: In<BufferMemoryBarrier>,
             i: u32, images: In<ImageMemoryBarrier>
         ) = |spy| spy.barrier([before, after], &*memory);
-        queue_submit(q: Queue, count: u32, submit: In<SubmitInfo>, f: Fence) -> Result = |spy| {
-            spy.submit(*(*(*submit).p_next.cast::<TimelineSemaphoreSubmitInfo>()).p_signal_semaphore_values)
-        };
+        queue_submit(q: Queue, count: u32, submit: In<SubmitInfo>, f: Fence) -> Result = |spy| spy.submit(f);
+        get_fence_status(d: Device, f: Fence) -> Result = |spy| spy.look_at(f);
+        wait_for_fences(d: Device, n: u32, f: In<Fence>, all: Bool32, timeout: u64) -> Result;
+        reset_fences(d: Device, n: u32, f: In<Fence>) -> Result;
         create_compute_pipelines(
             d: Device, c: PipelineCache, n: u32, i: In<ComputePipelineCreateInfo>, a: Callbacks, o: *mut Pipeline
         ) -> Result = |spy| spy.pipelines += 1;
@@ -158,7 +167,7 @@ pub fn interpose(real: ash::Device) -> ash::Device {
         map_memory(d: Device, m: DeviceMemory, at: u64, n: u64, f: MemoryMapFlags, o: *mut *mut c_void) -> Result;
         bind_buffer_memory(d: Device, b: Buffer, m: DeviceMemory, at: u64) -> Result;
         create_buffer(d: Device, i: In<BufferCreateInfo>, a: Callbacks, o: *mut Buffer) -> Result;
-        create_semaphore(d: Device, i: In<SemaphoreCreateInfo>, a: Callbacks, o: *mut Semaphore) -> Result;
+        create_fence(d: Device, i: In<FenceCreateInfo>, a: Callbacks, o: *mut Fence) -> Result;
         create_query_pool(d: Device, i: In<QueryPoolCreateInfo>, a: Callbacks, o: *mut QueryPool) -> Result;
         create_command_pool(d: Device, i: In<CommandPoolCreateInfo>, a: Callbacks, o: *mut CommandPool) -> Result;
         create_shader_module(d: Device, i: In<ShaderModuleCreateInfo>, a: Callbacks, o: *mut ShaderModule) -> Result;
@@ -177,9 +186,6 @@ pub fn interpose(real: ash::Device) -> ash::Device {
             let address = spy.real.as_ref().unwrap().get_buffer_device_address(&*query);
             spy.addresses.insert((*query).buffer, address);
         };
-        get_semaphore_counter_value(d: Device, s: Semaphore, reached: *mut u64) -> Result =
-            |spy| spy.unordered.retain(|access| access.signal.is_none_or(|signal| signal > *reached));
-        wait_semaphores(d: Device, i: In<SemaphoreWaitInfo>, timeout: u64) -> Result;
     }
     let (fp_v1_1, fp_v1_3) = (real.fp_v1_1().clone(), real.fp_v1_3().clone());
     let watched = ash::Device::from_parts_1_3(real.handle(), fp_v1_0, fp_v1_1, fp_v1_2, fp_v1_3);

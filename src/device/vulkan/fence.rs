@@ -1,0 +1,59 @@
+//! The signal that a batch has run.
+//!
+//! One timeline semaphore could serve all batches, but NVIDIA's driver takes an interrupt each time
+//! that one is signalled. In a virtual machine that stalls a core for 30 µs.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use ash::vk;
+
+use super::context::{Context, failure};
+use crate::device::DeviceResult;
+
+pub struct Fence {
+    context: Arc<Context>,
+    pub raw: vk::Fence,
+}
+
+impl Fence {
+    pub fn new(context: Arc<Context>) -> DeviceResult<Arc<Self>> {
+        // SAFETY: the device is alive.
+        let raw = unsafe { context.raw.create_fence(&Default::default(), None) }
+            .map_err(failure("vkCreateFence"))?;
+        Ok(Arc::new(Self { context, raw }))
+    }
+
+    /// Makes it ready for another submission. A thread that still waits keeps the old one.
+    pub fn renew(self: &mut Arc<Self>) -> DeviceResult<()> {
+        match Arc::get_mut(self) {
+            // SAFETY: its batch has run, and no other thread has it.
+            Some(fence) => unsafe { fence.context.raw.reset_fences(&[fence.raw]) }
+                .map_err(failure("vkResetFences")),
+            None => Self::new(self.context.clone()).map(|new| *self = new),
+        }
+    }
+
+    pub fn is_signalled(&self) -> DeviceResult<bool> {
+        // SAFETY: the fence is this device's.
+        unsafe { self.context.raw.get_fence_status(self.raw) }.map_err(failure("vkGetFenceStatus"))
+    }
+
+    /// Sleeps until it is signalled or `timeout` passes.
+    pub fn block(&self, timeout: Duration) -> DeviceResult<()> {
+        // SAFETY: the fence is this device's.
+        match unsafe {
+            self.context.raw.wait_for_fences(&[self.raw], true, timeout.as_nanos() as u64)
+        } {
+            Ok(()) | Err(vk::Result::TIMEOUT) => Ok(()),
+            Err(result) => Err(failure("vkWaitForFences")(result)),
+        }
+    }
+}
+
+impl Drop for Fence {
+    fn drop(&mut self) {
+        // SAFETY: a batch keeps its fence for as long as the GPU may be running it.
+        unsafe { self.context.raw.destroy_fence(self.raw, None) }
+    }
+}

@@ -119,7 +119,13 @@ impl Arguments {
         if let Some(isa) = self.target.isa() {
             let flat = Layout::Flat { most_rows: MOST_ROWS, stacked: group[1] > 1, whole: true };
             let layout = if kernel.observes_groups { Layout::Groups(group) } else { flat };
-            return Variant::Cpu(CpuVariant { isa, layout, small_buffers: true, aligned: true });
+            return Variant::Cpu(CpuVariant {
+                isa,
+                layout,
+                small_buffers: true,
+                aligned: true,
+                few_items: false,
+            });
         }
         let full = self.target == Device::Vulkan;
         let mut variant =

@@ -36,8 +36,6 @@ pub struct DeviceInfo {
     pub largest_group_sizes: [u32; 3],
     /// Groups run best when their size is a multiple of this.
     pub preferred_group_multiple: u32,
-    /// The bytes in the device's native vectors; 0 if its work-items compute on scalars.
-    pub vector_bytes: u32,
     pub timer_resolution_ns: u32,
     /// The device and the host use the same physical memory.
     pub unified_memory: bool,

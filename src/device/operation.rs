@@ -105,6 +105,10 @@ pub struct Use {
     pub access: Access,
 }
 
+pub fn volume(extent: [u64; 3]) -> u64 {
+    extent.into_iter().fold(1, u64::saturating_mul)
+}
+
 pub fn overlap(a: &Range<u64>, b: &Range<u64>) -> bool {
     a.start < b.end && b.start < a.end
 }

@@ -7,7 +7,7 @@ use std::sync::{Arc, OnceLock};
 use parking_lot::Mutex;
 use scoria_interface::{KernelInfo, KnownWord, VariantKey};
 
-use crate::device::{Device, Executable, RangePart};
+use crate::device::{Device, Executable, RangePart, volume};
 use crate::settings::{Specialize, settings};
 use crate::{Result, compiler, error};
 
@@ -101,7 +101,7 @@ impl Specializer {
         });
         habit.words.retain(|word| launch.has(word));
         *launches += 1;
-        let items = launch.shape.global_size.into_iter().fold(1, u64::saturating_mul);
+        let items = volume(launch.shape.global_size);
         let needed =
             (HOT_ITEMS / items).clamp(FEWEST_LAUNCHES, HOT_LAUNCHES) << (2 * attempts.len());
         if !at_once && (*launches < needed || IS_BUSY.swap(true, Ordering::Acquire)) {

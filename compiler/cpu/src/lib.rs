@@ -21,9 +21,10 @@ mod scalar;
 mod tiling;
 
 use scoria_interface::{CpuVariant, MOST_ROWS};
-use scoria_ir::Module;
+use scoria_ir::{Module, passes};
 
 use self::analysis::Plan;
+use self::rows::Demand;
 use self::tiling::Tiling;
 
 /// The name of the [`Entry`](scoria_interface::Entry) function.
@@ -36,20 +37,29 @@ pub struct Vectorized {
     pub scratch_bytes: u64,
 }
 
-pub fn vectorize(module: Module, variant: &CpuVariant) -> Vectorized {
+pub fn vectorize(mut module: Module, variant: &CpuVariant) -> Vectorized {
     let prepare = |mut module: Module, tiling: Tiling| {
         lower::lower(&mut module, variant, &tiling);
         let plan = Plan::of(&module, &tiling);
         (module, plan, tiling)
     };
-    let tallest = prepare(module.clone(), Tiling::choose(&module, variant, MOST_ROWS));
-    let tiling = if scalar::is_better(&tallest.0, &tallest.1) {
-        Tiling::SCALAR
-    } else {
-        let rows = rows::useful_rows(&tallest.0, &tallest.1, variant.isa);
-        if rows < tallest.2.rows { Tiling::choose(&module, variant, rows) } else { tallest.2 }
+    let vectors = (!scalar::lacks_lanes(&module, variant))
+        .then(|| prepare(module.clone(), Tiling::choose(&module, variant, MOST_ROWS)))
+        .filter(|(lowered, plan, _)| !scalar::gathers_unevenly(lowered, plan));
+    let (module, plan, tiling) = match vectors {
+        None => prepare(module.clone(), Tiling::scalar(&module, variant)),
+        Some((lowered, plan, tallest)) => {
+            let demand = Demand::of(&lowered, &plan);
+            let tiling = Tiling::choose(&module, variant, demand.useful_rows(variant.isa));
+            if demand.walks_apart {
+                passes::run(&mut module, "unroll_in_part", passes::unroll_in_part);
+            }
+            if tiling == tallest && !demand.walks_apart {
+                (lowered, plan, tiling)
+            } else {
+                prepare(module, tiling)
+            }
+        }
     };
-    let (module, plan, tiling) =
-        if tiling == tallest.2 { tallest } else { prepare(module, tiling) };
     emit::emit(&module, &plan, &tiling, variant)
 }

@@ -1,25 +1,28 @@
 //! Whether a kernel runs best one work-item at a time.
-//!
-//! A gather takes as long as a load for each lane, idle or not. So vectors gain nothing in a loop
-//! that does little but gather, and lose if its lanes leave it at different times, as in sparse rows.
 
 use cranelift_entity::SecondaryMap;
-use scoria_ir::{Module, Op, Space, Terminator, Value};
+use scoria_interface::{CpuVariant, Layout};
+use scoria_ir::{Module, Op, Terminator, Value};
 
-use crate::analysis::{Lanes, Mask, Plan};
+use crate::analysis::{Lanes, Plan};
 use crate::tiling::cooperates;
 
 const FEWEST_GATHERS: u32 = 2;
 /// With more vector instructions than this for each gather, the vectors pay again.
 const MOST_WORK_FOR_A_GATHER: u32 = 4;
 
-pub fn is_better(module: &Module, plan: &Plan) -> bool {
+/// The launch has too few work-items to fill lanes, or each needs a group's memory to itself.
+pub fn lacks_lanes(module: &Module, variant: &CpuVariant) -> bool {
+    let is_alone = variant.layout == Layout::Groups([1; 3]) && cooperates(module);
+    (variant.few_items || is_alone) && !module.has_sub_groups()
+}
+
+/// A gather takes as long as a load for each lane, idle or not. So vectors gain nothing in a loop
+/// that does little but gather, and lose if its lanes leave it at different times, as in sparse rows.
+pub fn gathers_unevenly(module: &Module, plan: &Plan) -> bool {
     let (function, plan) = (&module.functions[module.kernel()], &plan.functions[module.kernel()]);
-    // Atomics and private memory are only ever emitted as vectors.
-    let needs_vectors =
-        function.insts().any(|inst| matches!(inst.op, Op::Atomic(..) | Op::Call(_)))
-            || module.bytes_in(Space::Private) > 0;
-    if needs_vectors || cooperates(module) || module.has_sub_groups() {
+    let has_calls = function.insts().any(|inst| matches!(inst.op, Op::Call(_)));
+    if has_calls || cooperates(module) || module.has_sub_groups() {
         return false;
     }
 
@@ -29,12 +32,11 @@ pub fn is_better(module: &Module, plan: &Plan) -> bool {
         let block = &function.blocks[block];
         let is_vector = |value: &Value| !plan.shape(*value).lanes.is_linear();
         let vector_insts = block.insts.iter().filter(|inst| inst.results.iter().any(is_vector));
-        if plan.order.enclosing[position].or(plan.order.latch[position]).is_none() {
+        if !plan.is_in_loop(position) {
             work_outside += vector_insts.count() as u32;
             continue;
         }
-        diverges |=
-            plan.order.latch[position].is_some() && plan.masks[position] == Mask::Of(position);
+        diverges |= plan.heads_divergent_loop(position);
         for inst in vector_insts {
             let is_gather = matches!(inst.op, Op::Load(_))
                 && plan.shape(inst.args[0]).lanes == Lanes::Varying { likely: None };

@@ -28,9 +28,18 @@ pub enum Unit {
 }
 
 impl Tiling {
-    /// One work-item at a time, which makes every value uniform.
-    pub const SCALAR: Self =
-        Self { width: 1, rows: 1, stacked: false, unit: Unit::Tile { whole: true } };
+    /// One work-item at a time, which makes every value uniform. The kernel has no sub-groups.
+    pub fn scalar(module: &Module, variant: &CpuVariant) -> Self {
+        let unit = match variant.layout {
+            Layout::Groups(size) if cooperates(module) => Unit::Group(size),
+            _ => Unit::Tile { whole: true },
+        };
+        Self { width: 1, rows: 1, stacked: false, unit }
+    }
+
+    pub fn is_scalar(&self) -> bool {
+        self.width == 1
+    }
 
     /// A tiling with up to `rows` rows, a power of two.
     pub fn choose(module: &Module, variant: &CpuVariant, rows: u32) -> Self {

@@ -54,6 +54,8 @@ pub struct CpuVariant {
     pub small_buffers: bool,
     /// The first global id along x is a multiple of the vector unit's lanes.
     pub aligned: bool,
+    /// There are hardly more work-items than threads.
+    pub few_items: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]

@@ -11,7 +11,7 @@ use scoria_interface::{Call, CpuCode, Entry, Grid, KernelInfo};
 
 use crate::device::host::runs;
 use crate::device::workers::{Length, STACK_BYTES, WAKE_TIME, Workers};
-use crate::device::{DeviceError, DeviceResult, Executable, Launch};
+use crate::device::{DeviceError, DeviceResult, Executable, Launch, volume};
 
 /// What a kernel may take of the stack of one of the application's threads.
 const BORROWED_STACK_BYTES: u64 = 16 << 10;
@@ -102,7 +102,7 @@ pub fn run(workers: &Workers, launch: Launch) -> DeviceResult<()> {
     };
     let unit = NativeKernel::of(&launch).unit;
     let units = std::array::from_fn(|d| grid.extent[d].div_ceil(unit[d].into()));
-    let count = units.into_iter().fold(1, u64::saturating_mul);
+    let count = volume(units);
     let running = Arc::new(Running { launch, grid, units, out_of_memory: AtomicBool::new(false) });
 
     let kernel = NativeKernel::of(&running.launch);

@@ -65,7 +65,6 @@ pub fn describe(isa: Isa) -> DeviceInfo {
         largest_group: LARGEST_GROUP,
         largest_group_sizes: [LARGEST_GROUP; 3],
         preferred_group_multiple: isa.lanes(),
-        vector_bytes: 4 * isa.lanes(),
         timer_resolution_ns: 1,
         unified_memory: true,
         shares_host_memory: true,

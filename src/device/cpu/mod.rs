@@ -16,7 +16,7 @@ use self::storage::HostStorage;
 use self::timeline::Timeline;
 use super::{
     Adapter, Device, DeviceInfo, DeviceResult, Executable, HostSpan, Operation, RangePart, Storage,
-    Ticket, Timing,
+    Ticket, Timing, volume,
 };
 
 /// The size of group that keeps a few vectors busy and its state in the first-level cache.
@@ -54,6 +54,9 @@ impl Adapter for CpuAdapter {
         }))
     }
 }
+
+/// With no more than this, scalar code on every thread beats a vector on one.
+const MOST_ITEMS_FOR_A_THREAD: u64 = 2;
 
 struct CpuDevice {
     isa: Isa,
@@ -95,12 +98,14 @@ impl Device for CpuDevice {
             layout,
             small_buffers: largest_buffer <= SMALL_BUFFER_BYTES,
             aligned: part.first_global_id[0].is_multiple_of(lanes),
+            few_items: kernel.has_loops
+                && volume(part.extent()) <= MOST_ITEMS_FOR_A_THREAD * u64::from(self.threads),
         })
     }
 
     fn choose_group_size(&self, kernel: &KernelInfo, global_size: [u64; 3]) -> [u32; 3] {
         let lanes = u64::from(self.isa.lanes());
-        let items = global_size.iter().fold(1, |items: u64, &size| items.saturating_mul(size));
+        let items = volume(global_size);
         // Leave each thread a group, unless that would leave lanes idle.
         let mut room = if kernel.observes_groups {
             (items / u64::from(self.threads)).clamp(lanes, PREFERRED_GROUP)

@@ -2,13 +2,17 @@
 
 use std::alloc::Layout;
 use std::ptr::NonNull;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicU8, Ordering};
 
 use scoria_interface::LARGEST_ALIGNMENT;
 
 use crate::device::{DeviceError, DeviceResult, HostSpan, Storage};
 
+const PAGE: usize = 4 << 10;
 const HUGE_PAGE: usize = 2 << 20;
+
+/// Allocators give blocks this large whole pages.
+const SMALLEST_STAGGERED: usize = 128 << 10;
 
 pub enum HostStorage {
     Allocated { block: NonNull<u8>, layout: Layout, offset: usize },
@@ -26,8 +30,11 @@ impl HostStorage {
             || DeviceError::OutOfDeviceMemory(format!("the system refused {bytes} bytes"));
         let bytes = usize::try_from(bytes.max(1)).map_err(|_| refused())?;
         let is_huge = bytes >= 2 * HUGE_PAGE;
-        let (alignment, offset) =
-            if is_huge { (HUGE_PAGE, stagger()) } else { (LARGEST_ALIGNMENT as usize, 0) };
+        let (alignment, offset) = match bytes {
+            _ if is_huge => (HUGE_PAGE, stagger()),
+            SMALLEST_STAGGERED.. => (PAGE, stagger() % PAGE),
+            _ => (LARGEST_ALIGNMENT as usize, 0),
+        };
         let layout = Layout::from_size_align(bytes.saturating_add(offset), alignment)
             .map_err(|_| refused())?;
         // SAFETY: the size is not zero.
@@ -49,10 +56,11 @@ impl HostStorage {
     }
 }
 
-/// Buffers that all start on a huge page would compete for the same cache sets.
+/// Buffers that start alike compete for the same cache sets, and a load waits for a recent store to
+/// the same place in another page. So neighbours in time start as far apart as can be.
 fn stagger() -> usize {
-    static COUNT: AtomicUsize = AtomicUsize::new(0);
-    COUNT.fetch_add(1, Ordering::Relaxed) % 16 * (4096 + 256)
+    static COUNT: AtomicU8 = AtomicU8::new(0);
+    usize::from(COUNT.fetch_add(1, Ordering::Relaxed).reverse_bits() >> 4) * (PAGE + PAGE / 16)
 }
 
 impl Storage for HostStorage {

@@ -2,6 +2,8 @@
 
 use std::array;
 
+pub use crate::device::volume;
+
 pub const ANY_SIDES: [u64; 3] = [u64::MAX; 3];
 
 /// A box within an extent.
@@ -9,10 +11,6 @@ pub const ANY_SIDES: [u64; 3] = [u64::MAX; 3];
 pub struct Piece {
     pub origin: [u64; 3],
     pub extent: [u64; 3],
-}
-
-pub fn volume(extent: [u64; 3]) -> u64 {
-    extent.into_iter().fold(1, u64::saturating_mul)
 }
 
 /// Boxes that cover `extent`, with x fastest. None has a side past `sides` or a volume past `most`.

@@ -63,7 +63,6 @@ pub fn describe(gpu: &Gpu, features: &Features) -> DeviceInfo {
         largest_group,
         largest_group_sizes: limits.max_compute_work_group_size.map(|size| size.min(largest_group)),
         preferred_group_multiple: common.subgroup_size,
-        vector_bytes: 0,
         timer_resolution_ns: limits.timestamp_period.ceil().max(1.0) as u32,
         unified_memory: gpu.has_unified_memory(),
         shares_host_memory: false,

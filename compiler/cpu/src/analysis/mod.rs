@@ -38,6 +38,15 @@ impl FunctionPlan {
         self.shapes[value].unwrap_or(Shape::constant(0))
     }
 
+    pub fn is_in_loop(&self, position: Position) -> bool {
+        self.order.enclosing[position].or(self.order.latch[position]).is_some()
+    }
+
+    /// The block is the header of a loop that lanes leave at different times.
+    pub fn heads_divergent_loop(&self, position: Position) -> bool {
+        self.order.latch[position].is_some() && self.masks[position] == Mask::Of(position)
+    }
+
     /// Weakens the shape of `value` to cover `shape`. True if that changed it.
     fn cover(&mut self, value: Value, shape: Shape) -> bool {
         let joined = Some(self.shapes[value].map_or(shape, |old| old.join(shape)));

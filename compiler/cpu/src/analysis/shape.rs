@@ -102,7 +102,7 @@ impl Shape {
         let rules = Rules { ty: function.ty(result), width: tiling.width };
         let found = match inst.op {
             Op::Query(Query::LocalId(0)) => {
-                let lanes = rules.sure(1, tiling.width.ilog2());
+                let lanes = rules.sure((!tiling.is_scalar()).into(), tiling.width.ilog2());
                 return Self { lanes, shared: one_row || tiling.stacked };
             }
             Op::Query(Query::LocalId(1)) => {
@@ -115,6 +115,7 @@ impl Shape {
                     shared: one_row,
                 };
             }
+            Op::Atomic(..) | Op::Load(_) if tiling.is_scalar() => None,
             Op::Atomic(..) => return Self { lanes: UNKNOWN, shared: one_row },
             Op::Load(_) if function.ty(inst.args[0]) == Type::Ptr(Space::Private) => {
                 return Self { lanes: UNKNOWN, shared: one_row };

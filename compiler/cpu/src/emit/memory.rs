@@ -61,8 +61,12 @@ impl Emitter<'_> {
         let parts = rows.map(|(row, access)| {
             let operands: Vec<_> =
                 inst.args[1..].iter().map(|&arg| self.vector(arg, row)).collect();
-            RowAtomic { access, op, ordering: is_global.then_some(ordering) }
-                .emit(&mut self.writer, &operands)
+            let atomic = RowAtomic { access, op, ordering: is_global.then_some(ordering) };
+            let olds = atomic.emit(&mut self.writer, &operands);
+            match self.context.tiling.is_scalar() {
+                true => self.writer.extract(&olds, &Operand::integer(Type::I32, 0)),
+                false => olds,
+            }
         });
         let parts = parts.collect();
         if let Some(&result) = inst.results.first() {
@@ -145,7 +149,7 @@ impl Emitter<'_> {
             if lanes.is_uniform() { self.part(offset, row) } else { self.vector(offset, row) };
         let mut index = self.writer.binary_constant("mul", &offset, scale.into());
         let lanes = if lanes.is_uniform() {
-            Lanes::Linear { stride: 4, zeros: 0 }
+            Lanes::Linear { stride: if width == 1 { 0 } else { 4 }, zeros: 0 }
         } else {
             index =
                 self.writer.binary("add", &index, &index.ty.lanes_from(|lane| (4 * lane).into()));

@@ -14,15 +14,21 @@ use crate::tiling::Tiling;
 
 pub fn lower(module: &mut Module, variant: &CpuVariant, tiling: &Tiling) {
     passes::run_on_module(module, "queries", |module| queries::lower(module, variant, tiling));
+    let is_interleaved = |space| space == Space::Private && !tiling.is_scalar();
     passes::run(module, "split_accesses", |function| {
-        passes::split_accesses(function, |space, _, _| (space == Space::Private).then_some(4));
+        passes::split_accesses(function, |space, _, _| is_interleaved(space).then_some(4));
     });
-    passes::run(module, "words", words::widen_private_accesses);
+    if is_interleaved(Space::Private) {
+        passes::run(module, "words", words::widen_private_accesses);
+    }
     passes::run(module, "pack_narrow_accesses", |f| passes::pack_narrow_accesses(f, 1));
     passes::run(module, "simplify", passes::simplify);
     let addressing = Addressing { small_buffers: variant.small_buffers, roots_everywhere: false };
     passes::run(module, "narrow_addresses", |f| passes::narrow_addresses(f, addressing));
     passes::run(module, "simplify", passes::simplify);
+    if !tiling.is_scalar() {
+        passes::run(module, "merge_accesses", passes::merge_unaligned_loads);
+    }
     passes::run(module, "separate_barrier_loops", passes::separate_barrier_loops);
     passes::run(module, "barriers", |function| barriers::isolate(function, tiling));
     passes::run(module, "canonicalize_loops", passes::canonicalize_loops);

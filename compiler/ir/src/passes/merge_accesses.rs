@@ -21,6 +21,7 @@ struct Member {
     offset: i64,
     bytes: u32,
     access: MemoryAccess,
+    is_store: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -34,6 +35,16 @@ struct GroupKey {
 
 /// The function must be simplified.
 pub fn merge_accesses(function: &mut Function) {
+    merge(function, |first| first.access.alignment);
+}
+
+/// For a device that loads as quickly from any address.
+pub fn merge_unaligned_loads(function: &mut Function) {
+    merge(function, |first| if first.is_store { first.access.alignment } else { MAX_BYTES });
+}
+
+/// `longest` gives the most bytes of a run from its first member.
+fn merge(function: &mut Function, longest: fn(&Member) -> u32) {
     let mut bases = SecondaryMap::<Value, Option<(Value, i64)>>::new();
     for inst in function.insts().filter(|inst| inst.op == Op::PtrAdd) {
         let bytes = function.as_constant(inst.args[1]);
@@ -52,7 +63,7 @@ pub fn merge_accesses(function: &mut Function) {
             let mut rest = &members[..];
             while !rest.is_empty() {
                 let run;
-                (run, rest) = rest.split_at(run_length(rest));
+                (run, rest) = rest.split_at(run_length(rest, longest(&rest[0])));
                 if run.len() > 1 {
                     offsets.insert(join(&mut insts, key, run), run[0].offset);
                 }
@@ -124,20 +135,20 @@ fn groups(
             epochs.loads
         };
         let key = GroupKey { base, epoch, is_store, element: ty };
-        groups.entry(key).or_default().push(Member { position, offset, bytes, access });
+        groups.entry(key).or_default().push(Member { position, offset, bytes, access, is_store });
     }
     groups.into_iter().collect()
 }
 
-/// How many members, from the first, fill a power of two of bytes that is aligned.
-fn run_length(members: &[Member]) -> usize {
+/// How many members, from the first, fill a power of two of bytes.
+fn run_length(members: &[Member], longest: u32) -> usize {
     let first = members[0];
     let (mut bytes, mut length) = (0, 1);
     for (index, member) in members.iter().enumerate() {
         let follows = member.offset.wrapping_sub(first.offset) == i64::from(bytes);
         bytes += member.bytes;
         let is_near = member.position.abs_diff(first.position) <= MAX_DISTANCE;
-        if !follows || !is_near || bytes > first.access.alignment.min(MAX_BYTES) {
+        if !follows || !is_near || bytes > longest.min(MAX_BYTES) {
             break;
         }
         if bytes.is_power_of_two() {

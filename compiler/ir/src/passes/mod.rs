@@ -27,7 +27,7 @@ pub use constant_parameters::simplify_with_constant_parameters;
 pub use generic_pointers::resolve_generic_pointers;
 pub use hide_constants::hide_constants;
 pub use known_inputs::{assume_arguments, assume_global_size, assume_group_size};
-pub use merge_accesses::merge_accesses;
+pub use merge_accesses::{merge_accesses, merge_unaligned_loads};
 pub use offsets::{Addressing, LARGEST_DISPLACEMENT, narrow_addresses};
 pub use pack_narrow_accesses::pack_narrow_accesses;
 pub use reducible::make_reducible;

@@ -153,29 +153,20 @@ fn limits(facts: &DeviceInfo, info: &Info) -> Option<Result<()>> {
 
 fn arithmetic(facts: &DeviceInfo, info: &Info) -> Option<Result<()>> {
     let (has_half, has_double) = (facts.target.has("cl_khr_fp16"), facts.target.has("cl_khr_fp64"));
-    let native = |bytes: u32| (facts.vector_bytes / bytes).clamp(1, 16);
     let basic = CL_FP_ROUND_TO_NEAREST | CL_FP_INF_NAN;
     let arithmetic = facts.target.arithmetic;
     Some(match info.name {
-        // Both devices put work-items side by side in their lanes, so scalar code is the best.
-        CL_DEVICE_PREFERRED_VECTOR_WIDTH_CHAR
-        | CL_DEVICE_PREFERRED_VECTOR_WIDTH_SHORT
-        | CL_DEVICE_PREFERRED_VECTOR_WIDTH_INT
-        | CL_DEVICE_PREFERRED_VECTOR_WIDTH_LONG
-        | CL_DEVICE_PREFERRED_VECTOR_WIDTH_FLOAT => info.value::<cl_uint>(1),
-        CL_DEVICE_PREFERRED_VECTOR_WIDTH_HALF => info.value::<cl_uint>(has_half.into()),
-        CL_DEVICE_PREFERRED_VECTOR_WIDTH_DOUBLE => info.value::<cl_uint>(has_double.into()),
-        CL_DEVICE_NATIVE_VECTOR_WIDTH_CHAR => info.value::<cl_uint>(native(1)),
-        CL_DEVICE_NATIVE_VECTOR_WIDTH_SHORT => info.value::<cl_uint>(native(2)),
-        CL_DEVICE_NATIVE_VECTOR_WIDTH_INT | CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT => {
-            info.value::<cl_uint>(native(4))
+        // Both devices put work-items side by side in their lanes, so a work-item has one lane.
+        // Programs size their vectors by either figure, and wider ones only run out of registers.
+        CL_DEVICE_PREFERRED_VECTOR_WIDTH_CHAR..=CL_DEVICE_PREFERRED_VECTOR_WIDTH_FLOAT
+        | CL_DEVICE_NATIVE_VECTOR_WIDTH_CHAR..=CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT => {
+            info.value::<cl_uint>(1)
         }
-        CL_DEVICE_NATIVE_VECTOR_WIDTH_LONG => info.value::<cl_uint>(native(8)),
-        CL_DEVICE_NATIVE_VECTOR_WIDTH_HALF => {
-            info.value::<cl_uint>(native(2) * u32::from(has_half))
+        CL_DEVICE_PREFERRED_VECTOR_WIDTH_HALF | CL_DEVICE_NATIVE_VECTOR_WIDTH_HALF => {
+            info.value::<cl_uint>(has_half.into())
         }
-        CL_DEVICE_NATIVE_VECTOR_WIDTH_DOUBLE => {
-            info.value::<cl_uint>(native(8) * u32::from(has_double))
+        CL_DEVICE_PREFERRED_VECTOR_WIDTH_DOUBLE | CL_DEVICE_NATIVE_VECTOR_WIDTH_DOUBLE => {
+            info.value::<cl_uint>(has_double.into())
         }
         CL_DEVICE_HALF_FP_CONFIG => {
             info.value::<cl_device_fp_config>(bit_if(has_half, basic | CL_FP_DENORM))

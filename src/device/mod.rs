@@ -13,6 +13,7 @@ mod workers;
 use std::any::Any;
 use std::ptr::NonNull;
 use std::sync::Arc;
+use std::time::Duration;
 
 use scoria_interface::{Code, KernelInfo, Variant};
 
@@ -76,10 +77,9 @@ pub trait Device: Send + Sync {
         Ok(())
     }
 
-    /// After [`prepare`](Self::prepare), a first launch is as quick as any.
-    fn loads_in_background(&self) -> bool {
-        true
-    }
+    /// How long a kernel must have been hot for a compilation in the background to be worth what it
+    /// takes from the device. `None` if even [prepared](Self::prepare) code would hold up a launch.
+    fn specialization_delay(&self) -> Option<Duration>;
 
     /// Queues `operation`, and keeps what it refers to alive until it is complete. It may not
     /// start before [`flush`](Self::flush). `timing` is filled in before the ticket completes.

@@ -32,6 +32,11 @@ impl Survey {
         let mut candidates = if !wanted.is_empty() && wanted.iter().all(|item| item == "cpu") {
             survey.leave_out("Vulkan", "SCORIA_DEVICES names only the CPU");
             Vec::new()
+        } else if wanted.is_empty() && !vulkan::may_have_gpu() {
+            let reason = "there is no GPU, and a software driver is offered only when \
+                          SCORIA_DEVICES names it";
+            survey.leave_out("Vulkan", reason);
+            Vec::new()
         } else {
             survey.vulkan_candidates()
         };

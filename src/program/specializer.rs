@@ -3,6 +3,7 @@
 
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
+use std::time::Instant;
 
 use parking_lot::Mutex;
 use scoria_interface::{KernelInfo, KnownWord, VariantKey};
@@ -50,8 +51,14 @@ pub struct Specializer(Mutex<State>);
 #[derive(Default)]
 struct State {
     attempts: Vec<(Habit, Arc<Outcome>)>,
-    /// The latest launches that matched no attempt, and their number.
-    streak: Option<(Habit, u64)>,
+    streak: Option<Streak>,
+}
+
+/// The latest launches that matched no attempt.
+struct Streak {
+    habit: Habit,
+    launches: u64,
+    start: Instant,
 }
 
 /// It stays empty if the attempt fails.
@@ -78,10 +85,10 @@ impl Specializer {
         device: &Arc<dyn Device>,
     ) -> Option<Arc<dyn Executable>> {
         let telling = kernel.telling_words.as_ref()?;
-        let at_once = match settings().specialize {
-            Specialize::Hot if device.loads_in_background() => false,
-            Specialize::Always => true,
-            _ => return None,
+        let delay = match settings().specialize {
+            Specialize::Never => return None,
+            Specialize::Hot => Some(device.specialization_delay()?),
+            Specialize::Always => None,
         };
         let State { attempts, streak } = &mut *self.0.lock();
         let fits = |habit: &Habit| {
@@ -94,25 +101,30 @@ impl Specializer {
             return None;
         }
 
-        streak.take_if(|(habit, _)| habit.shape != launch.shape);
-        let (habit, launches) = streak.get_or_insert_with(|| {
+        streak.take_if(|streak| streak.habit.shape != launch.shape);
+        let Streak { habit, launches, start } = streak.get_or_insert_with(|| {
             let words = telling.iter().map(|&offset| launch.word(offset)).collect();
-            (Habit { shape: launch.shape, words }, 0)
+            Streak {
+                habit: Habit { shape: launch.shape, words },
+                launches: 0,
+                start: Instant::now(),
+            }
         });
         habit.words.retain(|word| launch.has(word));
         *launches += 1;
-        let items = volume(launch.shape.global_size);
         let needed =
-            (HOT_ITEMS / items).clamp(FEWEST_LAUNCHES, HOT_LAUNCHES) << (2 * attempts.len());
-        if !at_once && (*launches < needed || IS_BUSY.swap(true, Ordering::Acquire)) {
+            (HOT_ITEMS / volume(launch.shape.global_size)).clamp(FEWEST_LAUNCHES, HOT_LAUNCHES);
+        let is_hot =
+            |delay| *launches >= needed << (2 * attempts.len()) && start.elapsed() >= delay;
+        if delay.is_some_and(|delay| !is_hot(delay) || IS_BUSY.swap(true, Ordering::Acquire)) {
             return None;
         }
 
-        let (habit, _) = streak.take()?;
+        let habit = streak.take()?.habit;
         let outcome = Arc::<Outcome>::default();
         let job = Job::new(&habit, kernel, key, device, &outcome);
         attempts.push((habit, outcome.clone()));
-        if at_once {
+        if delay.is_none() {
             job.run();
         } else {
             job.start();

@@ -18,6 +18,8 @@ const MOST_INSTRUCTIONS: u32 = 1600;
 /// this many independent instructions to keep the vector units busy.
 const IN_FLIGHT: u32 = 12;
 const SPILLING_ROWS: u32 = 4;
+/// In shorter code, the values that would spill are in constant use.
+const SHORTEST_SPILLING: u32 = 256;
 /// About the instructions that a processor keeps decoded.
 const MOST_DECODED: u32 = 5000;
 
@@ -64,6 +66,7 @@ impl Demand {
         let most = if self.diverges { DIVERGENT_ROWS } else { MOST_ROWS };
         let for_waits = (IN_FLIGHT * self.chain / self.instructions.max(1)).next_power_of_two();
         let for_waits = for_waits.min(MOST_DECODED / self.instructions.max(1)).min(SPILLING_ROWS);
+        let for_waits = if self.instructions < SHORTEST_SPILLING { 1 } else { for_waits };
         1 << by_registers.min(by_size).max(for_waits).clamp(1, most).ilog2()
     }
 

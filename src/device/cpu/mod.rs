@@ -6,6 +6,7 @@ mod storage;
 mod timeline;
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use scoria_interface::{
     Code, CpuVariant, Isa, KernelInfo, Layout, MOST_ROWS, SMALL_BUFFER_BYTES, Variant,
@@ -57,6 +58,9 @@ impl Adapter for CpuAdapter {
 
 /// With no more than this, scalar code on every thread beats a vector on one.
 const MOST_ITEMS_FOR_A_THREAD: u64 = 2;
+
+/// The time on one core beside which a compilation is short.
+const WORTH_A_COMPILATION: Duration = Duration::from_millis(600);
 
 struct CpuDevice {
     isa: Isa,
@@ -128,6 +132,10 @@ impl Device for CpuDevice {
             unreachable!("the CPU device asks for CPU variants only")
         };
         Ok(Arc::new(NativeKernel::load(kernel, code)?))
+    }
+
+    fn specialization_delay(&self) -> Option<Duration> {
+        Some(WORTH_A_COMPILATION / self.threads)
     }
 
     fn submit(&self, operation: Operation, timing: Option<Arc<Timing>>) -> DeviceResult<Ticket> {

@@ -1,5 +1,6 @@
 //! Finding the GPUs.
 
+use std::path::Path;
 use std::sync::Arc;
 
 use super::context::{self, Context};
@@ -17,6 +18,15 @@ pub struct Candidate {
     pub software: bool,
     /// The adapter, or the reason that Scoria cannot use the device.
     pub adapter: Result<Arc<dyn Adapter>, String>,
+}
+
+/// False if only a software driver could answer. Loading lavapipe to ask it takes 50 MB for good.
+pub fn may_have_gpu() -> bool {
+    let kernel_drivers = ["/dev/dri", "/dev/dxg", "/dev/nvidiactl", "/proc/driver/nvidia"];
+    let chosen_drivers = ["VK_DRIVER_FILES", "VK_ADD_DRIVER_FILES", "VK_ICD_FILENAMES"];
+    !cfg!(target_os = "linux")
+        || kernel_drivers.iter().any(|path| Path::new(path).exists())
+        || chosen_drivers.iter().any(|name| std::env::var_os(name).is_some())
 }
 
 /// Every Vulkan device, or the reason that there is no Vulkan. `disabled` holds the words of

@@ -1,6 +1,7 @@
 //! An open GPU.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use gpu_allocator::MemoryLocation;
 use parking_lot::Mutex;
@@ -96,8 +97,9 @@ impl Device for VulkanDevice {
         shader.pipeline(cut.group_size, local_bytes).map(drop)
     }
 
-    fn loads_in_background(&self) -> bool {
-        !self.context.adapter.features.quirks.contains(Quirks::TIMES_COMPILATION)
+    fn specialization_delay(&self) -> Option<Duration> {
+        let quirks = self.context.adapter.features.quirks;
+        (!quirks.contains(Quirks::TIMES_COMPILATION)).then_some(Duration::ZERO)
     }
 
     fn submit(

@@ -42,5 +42,5 @@ mod tests;
 mod timeline;
 mod transfer;
 
-pub use adapter::{Candidate, candidates};
+pub use adapter::{Candidate, candidates, may_have_gpu};
 pub use exit::is_exiting;

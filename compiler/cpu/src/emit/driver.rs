@@ -142,11 +142,18 @@ impl Driver<'_> {
     fn each_tile(&self, writer: &mut Writer, body: impl FnOnce(&mut Writer, &Operand, &Operand)) {
         let [first, end] =
             [0, self.context.tiling.tile_count()].map(|tile| Operand::integer(Type::I64, tile));
-        writer.repeat(&first, &end, |writer, tile| {
+        let visit = |writer: &mut Writer, tile: &Operand| {
             let memory = writer.offset_constant(&sink(), SINK_BYTES);
             let offset = writer.binary_constant("mul", tile, self.tile_stride);
             let frame = writer.offset(&memory, &offset);
             body(writer, tile, &frame);
+        };
+        // LLVM would move a tile's work out of a loop of one trip, and leave its rows end to end.
+        if self.context.tiling.tile_count() == 1 {
+            return visit(writer, &first);
+        }
+        writer.repeat(&first, &end, |writer, tile| {
+            visit(writer, tile);
             writer.binary_constant("add", tile, 1)
         });
     }

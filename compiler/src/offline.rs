@@ -124,7 +124,7 @@ impl Arguments {
                 layout,
                 small_buffers: true,
                 aligned: true,
-                few_items: false,
+                workload: Workload::Heavy,
             });
         }
         let full = self.target == Device::Vulkan;

@@ -79,7 +79,9 @@ pub trait Device: Send + Sync {
 
     /// How long a kernel must have been hot for a compilation in the background to be worth what it
     /// takes from the device. `None` if even [prepared](Self::prepare) code would hold up a launch.
-    fn specialization_delay(&self) -> Option<Duration>;
+    fn specialization_delay(&self) -> Option<Duration> {
+        None
+    }
 
     /// Queues `operation`, and keeps what it refers to alive until it is complete. It may not
     /// start before [`flush`](Self::flush). `timing` is filled in before the ticket completes.

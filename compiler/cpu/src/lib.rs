@@ -50,7 +50,7 @@ pub fn vectorize(mut module: Module, variant: &CpuVariant) -> Vectorized {
         None => prepare(module.clone(), Tiling::scalar(&module, variant)),
         Some((lowered, plan, tallest)) => {
             let demand = Demand::of(&lowered, &plan);
-            let tiling = Tiling::choose(&module, variant, demand.useful_rows(variant.isa));
+            let tiling = Tiling::choose(&module, variant, demand.useful_rows(variant));
             if demand.walks_apart {
                 passes::run(&mut module, "unroll_in_part", passes::unroll_in_part);
             }

@@ -6,7 +6,7 @@
 use std::collections::{HashMap, HashSet};
 
 use cranelift_entity::SecondaryMap;
-use scoria_interface::{Isa, MOST_ROWS};
+use scoria_interface::{CpuVariant, Isa, MOST_ROWS, Workload};
 use scoria_ir::{Block, Function, Module, Op, Type, Value};
 
 use crate::analysis::{FunctionPlan, Plan};
@@ -56,17 +56,19 @@ impl Demand {
         demand
     }
 
-    pub fn useful_rows(&self, isa: Isa) -> u32 {
+    pub fn useful_rows(&self, variant: &CpuVariant) -> u32 {
         if self.crowds_cache || !self.repeats && self.instructions <= SHORT_CODE {
             return 1;
         }
-        let registers = if isa == Isa::Avx512 { 32 } else { 16 };
+        let registers = if variant.isa == Isa::Avx512 { 32 } else { 16 };
         let by_registers = registers / self.registers.max(1);
         let by_size = MOST_INSTRUCTIONS / self.instructions.max(1);
         let most = if self.diverges { DIVERGENT_ROWS } else { MOST_ROWS };
         let for_waits = (IN_FLIGHT * self.chain / self.instructions.max(1)).next_power_of_two();
         let for_waits = for_waits.min(MOST_DECODED / self.instructions.max(1)).min(SPILLING_ROWS);
-        let for_waits = if self.instructions < SHORTEST_SPILLING { 1 } else { for_waits };
+        let may_spill =
+            variant.workload == Workload::Heavy && self.instructions >= SHORTEST_SPILLING;
+        let for_waits = if may_spill { for_waits } else { 1 };
         1 << by_registers.min(by_size).max(for_waits).clamp(1, most).ilog2()
     }
 

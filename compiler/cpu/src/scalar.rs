@@ -1,7 +1,7 @@
 //! Whether a kernel runs best one work-item at a time.
 
 use cranelift_entity::SecondaryMap;
-use scoria_interface::{CpuVariant, Layout};
+use scoria_interface::{CpuVariant, Layout, Workload};
 use scoria_ir::{Module, Op, Terminator, Value};
 
 use crate::analysis::{Lanes, Plan};
@@ -14,7 +14,7 @@ const MOST_WORK_FOR_A_GATHER: u32 = 4;
 /// The launch has too few work-items to fill lanes, or each needs a group's memory to itself.
 pub fn lacks_lanes(module: &Module, variant: &CpuVariant) -> bool {
     let is_alone = variant.layout == Layout::Groups([1; 3]) && cooperates(module);
-    (variant.few_items || is_alone) && !module.has_sub_groups()
+    (variant.workload == Workload::Serial || is_alone) && !module.has_sub_groups()
 }
 
 /// A gather takes as long as a load for each lane, idle or not. So vectors gain nothing in a loop

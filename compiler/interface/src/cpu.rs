@@ -54,8 +54,16 @@ pub struct CpuVariant {
     pub small_buffers: bool,
     /// The first global id along x is a multiple of the vector unit's lanes.
     pub aligned: bool,
-    /// There are hardly more work-items than threads.
-    pub few_items: bool,
+    pub workload: Workload,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Workload {
+    /// The kernel has loops, and there are hardly more work-items than threads.
+    Serial,
+    /// The launch is over far sooner than the compilation of a long kernel.
+    Light,
+    Heavy,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]

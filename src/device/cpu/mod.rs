@@ -9,7 +9,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use scoria_interface::{
-    Code, CpuVariant, Isa, KernelInfo, Layout, MOST_ROWS, SMALL_BUFFER_BYTES, Variant,
+    Code, CpuVariant, Isa, KernelInfo, Layout, MOST_ROWS, SMALL_BUFFER_BYTES, Variant, Workload,
 };
 
 use self::executable::NativeKernel;
@@ -59,6 +59,10 @@ impl Adapter for CpuAdapter {
 /// With no more than this, scalar code on every thread beats a vector on one.
 const MOST_ITEMS_FOR_A_THREAD: u64 = 2;
 
+/// In instructions: of a work-item, and of a whole launch.
+const LONG_KERNEL: u64 = 256;
+const LIGHT_WORK: u64 = 1 << 24;
+
 /// The time on one core beside which a compilation is short.
 const WORTH_A_COMPILATION: Duration = Duration::from_millis(600);
 
@@ -69,6 +73,20 @@ struct CpuDevice {
 }
 
 impl CpuDevice {
+    fn workload(&self, kernel: &KernelInfo, items: u64) -> Workload {
+        let instructions = u64::from(kernel.instruction_count);
+        if kernel.has_loops && items <= MOST_ITEMS_FOR_A_THREAD * u64::from(self.threads) {
+            Workload::Serial
+        } else if !kernel.has_loops
+            && instructions >= LONG_KERNEL
+            && items < LIGHT_WORK / instructions
+        {
+            Workload::Light
+        } else {
+            Workload::Heavy
+        }
+    }
+
     fn flat_layout(&self, [width, height, depth]: [u64; 3]) -> Layout {
         let lanes = u64::from(self.isa.lanes());
         let vectors = width.div_ceil(lanes).saturating_mul(height).saturating_mul(depth);
@@ -102,8 +120,7 @@ impl Device for CpuDevice {
             layout,
             small_buffers: largest_buffer <= SMALL_BUFFER_BYTES,
             aligned: part.first_global_id[0].is_multiple_of(lanes),
-            few_items: kernel.has_loops
-                && volume(part.extent()) <= MOST_ITEMS_FOR_A_THREAD * u64::from(self.threads),
+            workload: self.workload(kernel, volume(part.extent())),
         })
     }
 

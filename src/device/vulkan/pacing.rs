@@ -1,10 +1,13 @@
 //! When the open command buffer is submitted.
 //!
 //! A submission costs the host as much as several launches, and leaves a gap on the GPU. So commands
-//! gather for as long as the GPU has earlier work, by our estimate, and go before it runs out. Long
+//! gather until they are as much work as the GPU has yet to finish. Long
 //! ones go at once, which overlaps them with the host's work and keeps batches under GPU watchdogs.
 
+use std::collections::VecDeque;
 use std::time::{Duration, Instant};
+
+use crate::device::Ticket;
 
 /// Times on a fast GPU.
 const COMMAND: Duration = Duration::from_nanos(250);
@@ -13,7 +16,7 @@ const SUBMISSION: Duration = Duration::from_micros(5);
 const INSTRUCTIONS_IN_A_NANOSECOND: u64 = 1 << 13;
 const BYTES_IN_A_NANOSECOND: u64 = 1 << 5;
 
-const SHORTEST_BATCH: Duration = Duration::from_micros(16);
+const SHORTEST_BATCH: Duration = Duration::from_micros(24);
 const LONGEST_BATCH: Duration = Duration::from_micros(500);
 /// A kernel with loops may take far longer with new arguments than it did when it was timed.
 const MOST_GUESSES: u32 = 32;
@@ -25,15 +28,16 @@ pub struct Pacing {
     /// Of the open batch.
     time: Duration,
     guesses: u32,
+    budget: Duration,
     last_submission: Instant,
-    /// The work that the GPU had before it then.
-    backlog: Duration,
+    /// The batches that were unfinished then.
+    backlog: VecDeque<(Ticket, Duration)>,
 }
 
 impl Pacing {
     pub fn new() -> Self {
         let (time, guesses, backlog) = Default::default();
-        Self { time, guesses, last_submission: Instant::now(), backlog }
+        Self { time, guesses, budget: SHORTEST_BATCH, last_submission: Instant::now(), backlog }
     }
 
     pub fn add_commands(&mut self, count: u32) {
@@ -63,24 +67,24 @@ impl Pacing {
     }
 
     pub fn is_due(&self) -> bool {
-        self.guesses >= MOST_GUESSES
-            || self.time >= SHORTEST_BATCH && self.time >= self.work_left().min(LONGEST_BATCH)
+        self.guesses >= MOST_GUESSES || self.time >= self.budget
     }
 
     pub fn is_overdue(&self) -> bool {
         self.last_submission.elapsed() > PATIENCE
     }
 
-    fn work_left(&self) -> Duration {
-        self.backlog.saturating_sub(self.last_submission.elapsed())
-    }
-
-    pub fn submitted(&mut self) {
-        let backlog = self.time.saturating_add(self.work_left()).saturating_add(SUBMISSION);
-        *self = Self { backlog, ..Self::new() };
+    pub fn submitted(&mut self, ticket: Ticket, complete: Ticket) {
+        self.backlog.push_back((ticket, self.time.min(LONGEST_BATCH)));
+        while self.backlog.pop_front_if(|(ticket, _)| *ticket <= complete).is_some() {}
+        let unfinished: Duration = self.backlog.iter().map(|&(_, time)| time).sum();
+        // The oldest batch is running, and may be all but done.
+        let running = self.backlog.front().map_or(Duration::ZERO, |&(_, time)| time);
+        self.budget = (unfinished - running + SUBMISSION).clamp(SHORTEST_BATCH, LONGEST_BATCH);
+        (self.time, self.guesses, self.last_submission) = (Duration::ZERO, 0, Instant::now());
     }
 
     pub fn gpu_is_idle(&mut self) {
-        self.backlog = Duration::ZERO;
+        self.budget = SHORTEST_BATCH;
     }
 }

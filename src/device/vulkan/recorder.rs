@@ -231,11 +231,11 @@ impl Recorder {
     pub fn flush(&mut self) -> DeviceResult<()> {
         let Some(batch) = self.open.take() else { return Ok(()) };
         self.pipeline = vk::Pipeline::null();
-        let submitted = self.timeline.submit(batch, self.ticket);
-        self.pacing.submitted();
-        let complete = self.timeline.complete();
+        self.timeline.submit(batch, self.ticket)?;
+        let complete = self.timeline.poll()?;
+        self.pacing.submitted(self.ticket, complete);
         self.imports.retain(|_, ticket| *ticket > complete);
-        submitted
+        Ok(())
     }
 
     pub fn flush_if_overdue(&mut self) -> DeviceResult<()> {

@@ -228,7 +228,10 @@ fn unrolled_loops_make_the_same_trips() {
             let fuel = b.constant(Type::I32, 0);
             let last = b.repeat_until(&[first, fuel], |b, state| {
                 let next = b.binary_constant(BinaryOp::Add, state[0], step);
+                let null = b.constant(Type::Ptr(Space::Global), 0);
+                let loaded = b.load(MemoryAccess::aligned(4), null, Type::I32, 1)[0];
                 let hash = b.binary_constant(BinaryOp::Mul, state[1], 31);
+                let hash = b.binary(BinaryOp::Add, hash, loaded);
                 let hash = b.binary(BinaryOp::Xor, hash, state[0]);
                 trace(b, hash);
                 let mut sides = [pick(rng, &[state[0], next]), bound];

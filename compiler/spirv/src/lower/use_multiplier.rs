@@ -49,14 +49,6 @@ fn sums_to_move(function: &Function, block: &Block) -> Vec<Value> {
         }
     }
     // One instruction does two steps of logic.
-    if let Ok(n) = std::env::var("SCORIA_CC_XMUL") {
-        let n: usize = n.parse().unwrap();
-        let mut i = 0;
-        sums.retain(|_| {
-            i += 1;
-            i % 12 < n
-        });
-    }
     if shifts + logic / 2 < sums.len().max(FEWEST_OPERATIONS) {
         sums.clear();
     }

@@ -57,7 +57,9 @@ impl Forecast {
         let body = &function.blocks[body];
         let Terminator::Branch(condition, edges) = &body.terminator else { return None };
         let is_free = |inst: &Inst| matches!(inst.op, Op::Store(_)) || !inst.op.has_effects();
-        if !body.insts.iter().all(is_free) {
+        // Only loads gain much from starting early.
+        let is_load = |inst: &Inst| matches!(inst.op, Op::Load(_));
+        if !body.insts.iter().all(is_free) || !body.insts.iter().any(is_load) {
             return None;
         }
         let (params, next) = (body.params.to_vec(), each.next_state(function).to_vec());

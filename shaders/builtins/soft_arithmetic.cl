@@ -145,12 +145,6 @@ BUILTIN float __full_range_divide(float x, float y) {
   return quotient(x * factor, y * factor);
 }
 
-// For a device that may take a smaller divisor for zero.
-BUILTIN float __normal_range_divide(float x, float y) {
-  float factor = magnitude(y) > 0x1p126f ? 0.25f : 1;
-  return quotient(x * factor, y * factor);
-}
-
 BUILTIN half __soft_min(half x, half y) { return y < x || x != x ? y : x; }
 BUILTIN half __soft_max(half x, half y) { return y > x || x != x ? y : x; }
 BUILTIN float __soft_to_float(half x) { return half_value_by_steps(AS(ushort, x)); }

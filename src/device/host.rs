@@ -1,8 +1,9 @@
 //! Copies and fills of host memory, in parallel when they are large.
 
 use std::ops::Range;
+use std::time::Duration;
 
-use super::workers::{Length, Workers};
+use super::workers::Workers;
 
 /// One core moves this much in about the time that it takes to wake another.
 pub const PARALLEL_BYTES: u64 = 128 << 10;
@@ -55,7 +56,7 @@ pub fn runs(extent: [u64; 3], range: Range<u64>) -> impl Iterator<Item = ([u64; 
 /// The source must be readable and the destination writable over `extent`, with no byte in common,
 /// and nothing else may write either until this returns.
 pub unsafe fn copy(workers: &Workers, source: HostRows, destination: HostRows, extent: [u64; 3]) {
-    workers.spread(extent.iter().product(), PARALLEL_BYTES, Length::Long, move |range| {
+    workers.spread(extent.iter().product(), PARALLEL_BYTES, Duration::MAX, move |range| {
         for (point, bytes) in runs(extent, range) {
             // SAFETY: the run lies within `extent`, and `spread` gives it to one thread.
             unsafe {
@@ -77,7 +78,7 @@ pub unsafe fn fill(workers: &Workers, destination: HostRows, extent: [u64; 3], p
     const BLOCK: usize = 256;
     let period = pattern.len();
     let repeated: [u8; 2 * BLOCK] = std::array::from_fn(|index| pattern[index & (period - 1)]);
-    workers.spread(extent.iter().product(), PARALLEL_BYTES, Length::Long, move |range| {
+    workers.spread(extent.iter().product(), PARALLEL_BYTES, Duration::MAX, move |range| {
         for (point, bytes) in runs(extent, range) {
             let block = &repeated[point[0] as usize % period..][..BLOCK];
             // SAFETY: the run lies within `extent`, and `spread` gives it to one thread.

@@ -16,7 +16,10 @@ use rayon::{ThreadPool, ThreadPoolBuilder};
 pub const STACK_BYTES: usize = 16 << 20;
 
 /// Work that is over sooner than this is not worth waking another thread for.
-pub const WAKE_TIME: Duration = Duration::from_micros(12);
+const WAKE_TIME: Duration = Duration::from_micros(12);
+
+/// What each further thread costs a loop. With n threads, it takes `work / n + n * HELPER_TIME`.
+const HELPER_TIME: Duration = Duration::from_micros(2);
 
 /// How long to spin for something that another thread is about to finish.
 const SPIN_TIME: Duration = Duration::from_micros(100);
@@ -28,14 +31,6 @@ pub struct Workers {
     threads: usize,
     /// `None` when the system refused the threads: callers then do all the work themselves.
     pool: OnceLock<Option<ThreadPool>>,
-}
-
-/// What the caller expects of a loop.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Length {
-    /// Helpers are called only if it turns out to be long.
-    Short,
-    Long,
 }
 
 struct Loop<F> {
@@ -73,33 +68,42 @@ impl Workers {
 
     /// Calls `body` on ranges that together cover `0..count`, and returns when all calls have.
     /// No range is shorter than `grain`, but for the last of a share.
+    ///
+    /// `expected` is how long one thread would take. The result is a better guess, if there is one.
     pub fn spread(
         &self,
         count: u64,
         grain: u64,
-        length: Length,
+        mut expected: Duration,
         body: impl Fn(Range<u64>) + Send + Sync + 'static,
-    ) {
-        let threads = (self.threads as u64).min(count / grain);
-        if threads <= 1 {
-            return body(0..count);
+    ) -> Option<Duration> {
+        let most_threads = (self.threads as u64).min(count / grain);
+        if most_threads <= 1 {
+            body(0..count);
+            return None;
         }
-        let chunk = (count / (threads * CHUNKS_PER_THREAD)).max(grain);
+        let chunk = (count / (most_threads * CHUNKS_PER_THREAD)).max(grain);
+        let whole = |time: Duration, done: u64| {
+            Duration::try_from_secs_f64(time.as_secs_f64() * count as f64 / done as f64).ok()
+        };
 
         let mut first = 0;
-        if length == Length::Short {
-            let start = Instant::now();
-            while start.elapsed() < WAKE_TIME {
-                // Doubling keeps the clock's cost small beside the work.
-                let end = count.min(2 * first + chunk);
+        if expected < WAKE_TIME {
+            let (start, mut time) = (Instant::now(), Duration::ZERO);
+            while time < WAKE_TIME {
+                // Growing steps keep the clock's cost small beside the work.
+                let end = count.min(4 * first + chunk);
                 body(first..end);
-                first = end;
+                (first, time) = (end, start.elapsed());
                 if first == count {
-                    return;
+                    return Some(time);
                 }
             }
+            expected = whole(time, first).unwrap_or(Duration::MAX);
         }
 
+        let threads = (expected.div_duration_f64(HELPER_TIME).sqrt() as u64).clamp(2, most_threads);
+        let chunk = (count / (threads * CHUNKS_PER_THREAD)).max(grain);
         let bound = |share| {
             first + (u128::from(count - first) * u128::from(share) / u128::from(threads)) as u64
         };
@@ -112,22 +116,26 @@ impl Workers {
         for _ in 1..threads {
             let work = work.clone();
             self.spawn(move || {
-                if work.take_part() {
+                if work.report(work.take_part()) {
                     work.starter.unpark();
                 }
             });
         }
-        work.take_part();
+        let start = Instant::now();
+        let done = work.take_part();
+        let time = start.elapsed();
+        work.report(done);
         let is_finished = || work.unfinished.load(Ordering::Acquire) == 0;
         while !spin_until(is_finished) {
             std::thread::park();
         }
+        whole(time, done)
     }
 }
 
 impl<F: Fn(Range<u64>)> Loop<F> {
-    /// Works until no chunk is left to claim. True if this thread finished the loop.
-    fn take_part(&self) -> bool {
+    /// Works until no chunk is left to claim. Gives how much this thread did.
+    fn take_part(&self) -> u64 {
         let own = rayon::current_thread_index().unwrap_or(usize::MAX) % self.shares.len();
         let mut done = 0;
         for share in self.shares[own..].iter().chain(&self.shares[..own]) {
@@ -140,6 +148,11 @@ impl<F: Fn(Range<u64>)> Loop<F> {
                 }
             }
         }
+        done
+    }
+
+    /// True if that finishes the loop.
+    fn report(&self, done: u64) -> bool {
         done > 0 && self.unfinished.fetch_sub(done, Ordering::AcqRel) == done
     }
 }
@@ -167,11 +180,11 @@ mod tests {
     #[test]
     fn a_loop_visits_each_index_once() {
         let workers = Workers::new(3);
-        for length in [Length::Short, Length::Long] {
+        for expected in [Duration::ZERO, WAKE_TIME, Duration::MAX] {
             for (count, grain) in [(1, 1), (2, 1), (7, 3), (1000, 1), (100_003, 64)] {
                 let visits: Arc<Vec<_>> = Arc::new((0..count).map(|_| AtomicU64::new(0)).collect());
                 let counted = visits.clone();
-                workers.spread(count, grain, length, move |range| {
+                workers.spread(count, grain, expected, move |range| {
                     range.for_each(|index| {
                         _ = counted[index as usize].fetch_add(1, Ordering::Relaxed)
                     });

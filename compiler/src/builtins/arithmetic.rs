@@ -94,7 +94,8 @@ fn stand_in(
     let wants_exact =
         (to == 64 && !device.exact_double_division) || (inexact_float && mode.exact_divide_sqrt);
     // The reciprocal of a divisor past Vulkan's range is a denormal.
-    let is_reciprocal = operands[0] == operands[0].ty().float(1.0);
+    let is_flushed_reciprocal =
+        !device.float_denormals && operands[0] == operands[0].ty().float(1.0);
     let name = match (operation, from, to) {
         ("resize", 16, 64) => "__soft_to_double",
         ("resize", 64, 16) => "__soft_to_half",
@@ -110,8 +111,7 @@ fn stand_in(
         ("rint" | "nearbyint" | "roundeven", ..) if !device.rounding => "__soft_rint",
         ("divide", ..) if wants_exact => "__exact_divide",
         ("sqrt", ..) if wants_exact => "__exact_sqrt",
-        ("divide", ..) if inexact_float && device.float_denormals => "__full_range_divide",
-        ("divide", ..) if inexact_float && !is_reciprocal => "__normal_range_divide",
+        ("divide", ..) if inexact_float && !is_flushed_reciprocal => "__full_range_divide",
         ("fmod", ..) => "fmod",
         ("powi", ..) => "pown",
         _ if LIBRARY_MATH.contains(&operation) => operation,

@@ -4,13 +4,13 @@ use std::any::Any;
 use std::cell::RefCell;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
-use std::time::Instant;
+use std::time::Duration;
 
 use memmap2::{Mmap, MmapMut};
 use scoria_interface::{Call, CpuCode, Entry, Grid, KernelInfo};
 
 use crate::device::host::runs;
-use crate::device::workers::{Length, STACK_BYTES, WAKE_TIME, Workers};
+use crate::device::workers::{STACK_BYTES, Workers};
 use crate::device::{DeviceError, DeviceResult, Executable, Launch, volume};
 
 /// What a kernel may take of the stack of one of the application's threads.
@@ -30,7 +30,7 @@ pub struct NativeKernel {
     stack_bytes: u64,
     /// The instructions that a work-item runs at most, if the kernel has no loop.
     length: Option<u32>,
-    /// The picoseconds that a unit took in the last launch.
+    /// The picoseconds that a unit took one thread in the last launch.
     unit_time: AtomicU64,
 }
 
@@ -107,15 +107,12 @@ pub fn run(workers: &Workers, launch: Launch) -> DeviceResult<()> {
 
     let kernel = NativeKernel::of(&running.launch);
     let unit_time = kernel.unit_time.load(Ordering::Relaxed);
-    let length = if unit_time.saturating_mul(count) / 1000 < WAKE_TIME.as_nanos() as u64 {
-        Length::Short
-    } else {
-        Length::Long
-    };
-    let start = Instant::now();
+    let expected = Duration::from_nanos(unit_time.saturating_mul(count) / 1000);
     let shared = running.clone();
-    workers.spread(count, 1, length, move |range| shared.run_units(range));
-    kernel.unit_time.store(start.elapsed().as_nanos() as u64 * 1000 / count, Ordering::Relaxed);
+    if let Some(time) = workers.spread(count, 1, expected, move |range| shared.run_units(range)) {
+        let picoseconds = time.as_nanos() * 1000 / u128::from(count);
+        kernel.unit_time.store(picoseconds.try_into().unwrap_or(u64::MAX), Ordering::Relaxed);
+    }
 
     if running.out_of_memory.load(Ordering::Relaxed) {
         let bytes = kernel.scratch_bytes;

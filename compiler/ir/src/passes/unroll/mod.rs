@@ -7,9 +7,10 @@ mod part;
 
 use rustc_hash::FxHashMap;
 
+use super::compact::compact;
 use super::{canonicalize_loops, simplify};
 use crate::analysis::{Cfg, Loops};
-use crate::{Block, BlockId, Edge, Function, Value, Values};
+use crate::{Block, BlockId, Edge, Function, Terminator, Value, Values};
 
 /// A function grows by about this many instructions at most, as drivers compile slowly.
 const GROWTH: usize = 6000;
@@ -53,9 +54,24 @@ fn unroll_some(
     }
     if !changed.is_empty() {
         simplify(&mut copy);
+        skip_empty_blocks(&mut copy);
         *function = copy;
     }
     !changed.is_empty()
+}
+
+/// Takes out the blocks that the canonical form put on edges, so that they do not pile up.
+fn skip_empty_blocks(function: &mut Function) {
+    let cfg = Cfg::of(function);
+    for &id in cfg.order.iter().rev() {
+        let block = &function.blocks[id];
+        if let (Terminator::Jump(onward), [], []) = (&block.terminator, &*block.params, &*block.insts)
+            && let [edge] = cfg.edges_to(function, id)[..]
+        {
+            *function.edge_mut(edge) = onward.clone();
+        }
+    }
+    compact(function);
 }
 
 /// A loop in canonical form.

@@ -35,7 +35,7 @@ lint: test-tools
 	shellcheck .ci/run .ci/install
 	ruff check --no-cache --line-length 100 --extend-select B,I,UP
 	ruff format --no-cache --line-length 100 --check
-	mypy --cache-dir $(TARGET)/mypy examples
+	mypy --cache-dir $(TARGET)/mypy examples benches/applications
 
 test-rust: test-tools
 	cargo build --workspace --all-targets --locked

@@ -3,9 +3,10 @@
 //!
 //! Each device is driven by a process of its own (`worker`), so a driver that crashes or hangs
 //! loses one `trial`. The devices take turns at each, so a change in the machine's load falls on all
-//! alike. The `results` are shown as a `table` or a `page`.
+//! alike. The `results` are shown as a `table`, a `page` or a `chart`.
 
 mod cases;
+mod chart;
 mod client;
 mod figures;
 mod job;
@@ -51,6 +52,9 @@ pub struct Options {
     /// Write a page of charts here
     #[arg(long, value_name = "FILE")]
     html: Option<PathBuf>,
+    /// Draw the first device's speed-up in each case here
+    #[arg(long, value_name = "FILE")]
+    svg: Option<PathBuf>,
     /// Show results that --json saved, and run nothing
     #[arg(long, value_name = "FILE")]
     #[arg(conflicts_with_all = ["cases", "device", "vendors", "size", "time", "list"])]
@@ -75,7 +79,7 @@ pub fn run<Folder: AsRef<Path>>(
     if options.list {
         return Ok(cases.iter().try_for_each(|case| writeln!(out, "{}", case.name))?);
     }
-    for file in options.json.iter().chain(&options.html) {
+    for file in [&options.json, &options.html, &options.svg].into_iter().flatten() {
         // A bad path shows before the minutes of a run, and an old file lasts until they are over.
         File::options().append(true).create(true).open(file).with_context(|| named(file))?;
     }
@@ -98,6 +102,9 @@ pub fn run<Folder: AsRef<Path>>(
     }
     if let Some(file) = &options.html {
         fs::write(file, page::render(&results)).with_context(|| named(file))?;
+    }
+    if let Some(file) = &options.svg {
+        fs::write(file, chart::render(&results)).with_context(|| named(file))?;
     }
     write!(out, "{}", table::summary(&results))?;
     ensure!(results.failures().all(|(device, ..)| device > 0), "the first device failed a case");

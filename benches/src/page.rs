@@ -6,7 +6,7 @@ use crate::figures::describe;
 use crate::results::{Results, Row};
 
 /// Told apart by people with any common colour blindness.
-const COLOURS: [&str; 6] = ["#d55e00", "#0072b2", "#009e73", "#cc79a7", "#e69f00", "#56b4e9"];
+pub const COLOURS: [&str; 6] = ["#d55e00", "#0072b2", "#009e73", "#cc79a7", "#e69f00", "#56b4e9"];
 
 pub fn render(results: &Results) -> String {
     let summaries = results.summaries();

@@ -76,8 +76,7 @@ impl Results {
     pub fn summaries(&self) -> Vec<Summary<'_>> {
         let mut families = Vec::<(String, Vec<_>)>::new();
         for row in &self.rows {
-            let others = (1..row.outcomes.len()).filter_map(|device| row.ratio(device));
-            let Some(least) = others.reduce(f64::min) else { continue };
+            let Some(least) = row.least_ratio() else { continue };
             let family = row.trial.family();
             match families.iter_mut().find(|(name, _)| *name == family) {
                 Some((_, ratios)) => ratios.push((&row.trial, least)),
@@ -86,8 +85,7 @@ impl Results {
         }
         let summaries = families.into_iter().map(|(family, mut ratios)| {
             ratios.sort_by(|a, b| a.1.total_cmp(&b.1));
-            let logarithms: f64 = ratios.iter().map(|(_, ratio)| ratio.ln()).sum();
-            let geometric_mean = (logarithms / ratios.len() as f64).exp();
+            let geometric_mean = geometric_mean(ratios.iter().map(|&(_, ratio)| ratio));
             Summary { family, geometric_mean, worst: ratios[0] }
         });
         summaries.collect()
@@ -109,6 +107,16 @@ impl Row {
     pub fn ratio(&self, device: usize) -> Option<f64> {
         Some(self.outcomes[device].median()? / self.outcomes[0].median()?)
     }
+
+    /// Against the fastest other device.
+    pub fn least_ratio(&self) -> Option<f64> {
+        (1..self.outcomes.len()).filter_map(|device| self.ratio(device)).reduce(f64::min)
+    }
+}
+
+pub fn geometric_mean(ratios: impl ExactSizeIterator<Item = f64>) -> f64 {
+    let count = ratios.len() as f64;
+    (ratios.map(f64::ln).sum::<f64>() / count).exp()
 }
 
 impl Outcome {

@@ -90,7 +90,7 @@ pub trait Device: Send + Sync {
     /// Makes sure that all submitted work completes with no further call but `poll` or `wait`.
     fn flush(&self) -> DeviceResult<()>;
 
-    /// The latest complete ticket. Never waits for the device.
+    /// The latest complete ticket, which may trail a wait by a moment. Never waits for the device.
     fn poll(&self) -> DeviceResult<Ticket>;
 
     /// Flushes, then returns when `ticket` is complete. Other threads can submit meanwhile.

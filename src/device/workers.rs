@@ -19,7 +19,7 @@ pub const STACK_BYTES: usize = 16 << 20;
 const WAKE_TIME: Duration = Duration::from_micros(12);
 
 /// What each further thread costs a loop. With n threads, it takes `work / n + n * HELPER_TIME`.
-const HELPER_TIME: Duration = Duration::from_micros(2);
+const HELPER_TIME: Duration = Duration::from_micros(1);
 
 /// How long to spin for something that another thread is about to finish.
 const SPIN_TIME: Duration = Duration::from_micros(100);

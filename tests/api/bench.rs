@@ -53,6 +53,15 @@ fn the_page_stands_alone_and_keeps_names_as_text() {
 }
 
 #[test]
+fn the_picture_has_a_bar_for_each_case_that_two_devices_ran() {
+    let sandbox = Sandbox::default();
+    bench(&sandbox, &["--load", FORMAT_1, "--svg", "chart.svg"]).clean_output();
+    let picture = fs::read_to_string(sandbox.work_folder().join("chart.svg")).unwrap();
+    assert!(picture.contains(">8.00x<") && picture.contains(">0.50x<"), "{picture}");
+    assert!(!picture.contains("fp16") && !picture.contains("<script"), "{picture}");
+}
+
+#[test]
 fn bad_requests_name_their_cause_and_lose_nothing() {
     let sandbox = Sandbox::default();
     let later = sandbox.work_folder().join("later.json");

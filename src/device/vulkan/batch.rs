@@ -8,12 +8,15 @@ use ash::vk;
 use super::clock::Clock;
 use super::context::{Context, failure};
 use super::fence::Fence;
+use super::memory::Buffer;
 use crate::device::host::{self, HostRows};
 use crate::device::workers::Workers;
 use crate::device::{DeviceResult, Executable, Memory, Ticket, Timing, now};
 
 /// The timestamps that one batch has room for.
 const MOST_STAMPS: usize = 512;
+
+const LITTLE_BYTES: u64 = 32 << 20;
 
 /// Where and how any command may write.
 const STAGES: vk::PipelineStageFlags = vk::PipelineStageFlags::from_raw(
@@ -36,6 +39,8 @@ pub struct Batch {
     pub executables: Vec<Arc<dyn Executable>>,
     /// That of its last operation.
     pub ticket: Ticket,
+    /// It sets its fence's herald, and has nothing to deliver.
+    pub has_herald: bool,
     submitted_at: u64,
 }
 
@@ -72,6 +77,7 @@ impl Batch {
             memories: Vec::new(),
             executables: Vec::new(),
             ticket: 0,
+            has_herald: false,
             submitted_at: 0,
         });
         let allocate =
@@ -139,14 +145,19 @@ impl Batch {
         Ok(())
     }
 
-    pub fn end(&mut self, ticket: Ticket) -> DeviceResult<()> {
+    pub fn end(&mut self, ticket: Ticket, is_awaited: bool) -> DeviceResult<()> {
         // The host reads downloads, imported memory and the fault word.
         let features = &self.context.adapter.features;
-        if !self.downloads.is_empty()
+        let is_read = !self.downloads.is_empty()
             || features.import_alignment.is_some()
-            || features.variant.cuts_loops
-        {
+            || features.variant.cuts_loops;
+        if is_read {
             self.order_before(vk::PipelineStageFlags::HOST, vk::AccessFlags::HOST_READ);
+        }
+        self.has_herald = is_awaited && !is_read && self.stamps.is_empty() && self.holds_little();
+        if self.has_herald {
+            // SAFETY: the batch is being recorded.
+            unsafe { self.context.raw.cmd_set_event(self.commands, self.fence.herald, STAGES) };
         }
         self.ticket = ticket;
         if !self.stamps.is_empty() {
@@ -155,6 +166,18 @@ impl Batch {
         // SAFETY: the batch is being recorded.
         unsafe { self.context.raw.end_command_buffer(self.commands) }
             .map_err(failure("vkEndCommandBuffer"))
+    }
+
+    /// Its memory may stay held until the application's next command, whenever that is.
+    fn holds_little(&self) -> bool {
+        let bytes = |memory: &Memory| match memory {
+            Memory::Device(storage) => Buffer::of(&**storage).bytes(),
+            Memory::Host(span) => span.bytes() as u64,
+        };
+        self.memories
+            .iter()
+            .try_fold(LITTLE_BYTES, |left, each| left.checked_sub(bytes(each)))
+            .is_some()
     }
 
     /// Delivers the results of a batch that has run, and lets go of what it used.

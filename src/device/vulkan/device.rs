@@ -164,7 +164,8 @@ impl Device for VulkanDevice {
 
     fn wait(&self, ticket: Ticket) -> DeviceResult<()> {
         if ticket > self.timeline.submitted() {
-            self.flush()?;
+            self.timeline.check()?;
+            self.recorder.lock().flush_to_wait()?;
         } else if let Some(mut recorder) = self.recorder.try_lock() {
             // A thread that holds the lock may be waiting for the GPU itself.
             recorder.flush()?;
@@ -173,7 +174,7 @@ impl Device for VulkanDevice {
             self.timeline.check_driver()?;
             self.timeline.prepare();
         }
-        self.timeline.wait(ticket)
+        self.timeline.wait_for_work(ticket)
     }
 }
 

@@ -14,24 +14,41 @@ use crate::device::DeviceResult;
 pub struct Fence {
     context: Arc<Context>,
     pub raw: vk::Fence,
+    /// A batch may set this as its last command, which the host sees a microsecond sooner. It says
+    /// that the work is done, but not that its writes are visible or its objects free.
+    pub herald: vk::Event,
 }
 
 impl Fence {
     pub fn new(context: Arc<Context>) -> DeviceResult<Arc<Self>> {
+        let mut fence = Self { context, raw: vk::Fence::null(), herald: vk::Event::null() };
+        let device = &fence.context.raw;
         // SAFETY: the device is alive.
-        let raw = unsafe { context.raw.create_fence(&Default::default(), None) }
-            .map_err(failure("vkCreateFence"))?;
-        Ok(Arc::new(Self { context, raw }))
+        unsafe {
+            fence.raw =
+                device.create_fence(&Default::default(), None).map_err(failure("vkCreateFence"))?;
+            fence.herald =
+                device.create_event(&Default::default(), None).map_err(failure("vkCreateEvent"))?;
+        }
+        Ok(Arc::new(fence))
     }
 
     /// Makes it ready for another submission. A thread that still waits keeps the old one.
     pub fn renew(self: &mut Arc<Self>) -> DeviceResult<()> {
-        match Arc::get_mut(self) {
-            // SAFETY: its batch has run, and no other thread has it.
-            Some(fence) => unsafe { fence.context.raw.reset_fences(&[fence.raw]) }
-                .map_err(failure("vkResetFences")),
-            None => Self::new(self.context.clone()).map(|new| *self = new),
+        let Some(Self { context, raw, herald }) = Arc::get_mut(self) else {
+            return Self::new(self.context.clone()).map(|new| *self = new);
+        };
+        // SAFETY: its batch has run, and no other thread has it.
+        unsafe {
+            context.raw.reset_event(*herald).map_err(failure("vkResetEvent"))?;
+            context.raw.reset_fences(&[*raw]).map_err(failure("vkResetFences"))
         }
+    }
+
+    pub fn is_heralded(&self) -> DeviceResult<bool> {
+        // SAFETY: the event is this device's.
+        unsafe { self.context.raw.get_event_status(self.herald) }
+            .map_err(failure("vkGetEventStatus"))
     }
 
     pub fn is_signalled(&self) -> DeviceResult<bool> {
@@ -54,6 +71,9 @@ impl Fence {
 impl Drop for Fence {
     fn drop(&mut self) {
         // SAFETY: a batch keeps its fence for as long as the GPU may be running it.
-        unsafe { self.context.raw.destroy_fence(self.raw, None) }
+        unsafe {
+            self.context.raw.destroy_fence(self.raw, None);
+            self.context.raw.destroy_event(self.herald, None);
+        }
     }
 }

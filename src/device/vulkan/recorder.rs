@@ -50,6 +50,14 @@ pub enum Purpose {
     SpilledInputs,
 }
 
+/// Why a batch is submitted.
+#[derive(Clone, Copy, PartialEq)]
+enum Occasion {
+    Flush,
+    Wait,
+    Split,
+}
+
 impl Recorder {
     pub fn new(timeline: Arc<Timeline>, heap: &Arc<Heap>) -> Self {
         Self {
@@ -80,7 +88,7 @@ impl Recorder {
         record: impl FnOnce(&mut Self) -> DeviceResult<()>,
     ) -> DeviceResult<()> {
         self.timeline.check()?;
-        if self.open.is_none() && self.timeline.complete() == self.ticket {
+        if self.open.is_none() && self.timeline.poll()? == self.ticket {
             self.hazards.clear();
             self.pacing.gpu_is_idle();
         }
@@ -229,10 +237,24 @@ impl Recorder {
 
     /// Submits the open batch between two operations.
     pub fn flush(&mut self) -> DeviceResult<()> {
+        self.submit(Occasion::Flush)
+    }
+
+    /// For a thread that goes on to wait for the batch.
+    pub fn flush_to_wait(&mut self) -> DeviceResult<()> {
+        self.submit(Occasion::Wait)
+    }
+
+    fn submit(&mut self, occasion: Occasion) -> DeviceResult<()> {
         let Some(batch) = self.open.take() else { return Ok(()) };
         self.pipeline = vk::Pipeline::null();
-        self.timeline.submit(batch, self.ticket)?;
-        let complete = self.timeline.poll()?;
+        self.timeline.submit(batch, self.ticket, occasion == Occasion::Wait)?;
+        // To deliver a piece of a transfer now would keep the next one from the GPU.
+        let complete = if occasion == Occasion::Split {
+            self.timeline.complete()
+        } else {
+            self.timeline.poll()?
+        };
         self.pacing.submitted(self.ticket, complete);
         self.imports.retain(|_, ticket| *ticket > complete);
         Ok(())
@@ -249,7 +271,7 @@ impl Recorder {
 
     pub fn split(&mut self) -> DeviceResult<()> {
         self.ticket += u64::from(self.open.is_some());
-        self.flush()
+        self.submit(Occasion::Split)
     }
 
     fn wait(&mut self, ticket: Ticket) -> DeviceResult<()> {

@@ -27,6 +27,9 @@ const MOST_IN_FLIGHT: usize = 64;
 /// Waking from a blocking wait takes about 25 µs, which is 1% of a wait this long.
 const SPIN_TIME: Duration = Duration::from_micros(2500);
 
+/// After a longer wait, the microsecond that a herald saves does not matter.
+const HERALD_TIME: Duration = Duration::from_micros(50);
+
 /// A blocked thread looks this often for a loss that another thread has found.
 const LOSS_CHECK_TIME: Duration = Duration::from_millis(500);
 
@@ -155,9 +158,14 @@ impl Timeline {
     }
 
     /// A failure loses the device, as the batch's operations have been given their tickets.
-    pub fn submit(&self, mut batch: Box<Batch>, ticket: Ticket) -> DeviceResult<()> {
+    pub fn submit(
+        &self,
+        mut batch: Box<Batch>,
+        ticket: Ticket,
+        is_awaited: bool,
+    ) -> DeviceResult<()> {
         self.check_driver()?;
-        batch.end(ticket).map_err(|error| self.lose(error))?;
+        batch.end(ticket, is_awaited).map_err(|error| self.lose(error))?;
         let commands = [batch.commands];
         let submit = vk::SubmitInfo::default().command_buffers(&commands);
         // SAFETY: the queue is locked, the batch is recorded and its fence has been reset.
@@ -193,6 +201,26 @@ impl Timeline {
             self.retire(&mut self.retiring.lock())?;
         }
         Ok(())
+    }
+
+    /// Like [`wait`](Self::wait), but it may leave the last batch for a later call to retire.
+    pub fn wait_for_work(&self, ticket: Ticket) -> DeviceResult<()> {
+        let heralded = {
+            let Batches { in_flight, landed, .. } = &*self.batches.lock();
+            let is_next = |batch: &&Batch| *landed == self.complete() && batch.ticket >= ticket;
+            let next = in_flight.front().map(|batch| &**batch).filter(is_next);
+            next.filter(|batch| batch.has_herald).map(|batch| batch.fence.clone())
+        };
+        let start = Instant::now();
+        while let Some(fence) =
+            heralded.as_ref().filter(|_| self.complete() < ticket && start.elapsed() < HERALD_TIME)
+        {
+            if fence.is_heralded().map_err(|error| self.lose(error))? {
+                return Ok(());
+            }
+        }
+        drop(heralded);
+        self.wait(ticket)
     }
 
     /// The next fence on the way to `ticket`. There is none if its batch is being retired.

@@ -159,6 +159,8 @@ pub fn interpose(real: ash::Device) -> ash::Device {
         queue_submit(q: Queue, count: u32, submit: In<SubmitInfo>, f: Fence) -> Result = |spy| spy.submit(f);
         get_fence_status(d: Device, f: Fence) -> Result = |spy| spy.look_at(f);
         wait_for_fences(d: Device, n: u32, f: In<Fence>, all: Bool32, timeout: u64) -> Result;
+        create_event(d: Device, i: In<EventCreateInfo>, a: Callbacks, o: *mut Event) -> Result;
+        get_event_status(d: Device, e: Event) -> Result;
         reset_fences(d: Device, n: u32, f: In<Fence>) -> Result;
         create_compute_pipelines(
             d: Device, c: PipelineCache, n: u32, i: In<ComputePipelineCreateInfo>, a: Callbacks, o: *mut Pipeline

@@ -65,7 +65,8 @@ fn skip_empty_blocks(function: &mut Function) {
     let cfg = Cfg::of(function);
     for &id in cfg.order.iter().rev() {
         let block = &function.blocks[id];
-        if let (Terminator::Jump(onward), [], []) = (&block.terminator, &*block.params, &*block.insts)
+        if let (Terminator::Jump(onward), [], []) =
+            (&block.terminator, &*block.params, &*block.insts)
             && let [edge] = cfg.edges_to(function, id)[..]
         {
             *function.edge_mut(edge) = onward.clone();

@@ -23,7 +23,9 @@ pub fn lower(module: &mut Module, variant: &CpuVariant, tiling: &Tiling) {
     }
     passes::run(module, "pack_narrow_accesses", |f| passes::pack_narrow_accesses(f, 1));
     passes::run(module, "simplify", passes::simplify);
-    let addressing = Addressing { small_buffers: variant.small_buffers, roots_everywhere: false };
+    // Scalar instructions take wide indices at no cost.
+    let small_buffers = variant.small_buffers && !tiling.is_scalar();
+    let addressing = Addressing { small_buffers, roots_everywhere: false };
     passes::run(module, "narrow_addresses", |f| passes::narrow_addresses(f, addressing));
     passes::run(module, "simplify", passes::simplify);
     if !tiling.is_scalar() {

@@ -43,7 +43,7 @@ def filter_frames(frame: np.ndarray) -> np.ndarray:
 
 
 def check_patch(frame: np.ndarray, result: np.ndarray) -> None:
-    blurred = frame.astype(np.int32)
+    blurred: np.ndarray = frame.astype(np.int32)
     for axis in (1, 0):
         windows = np.lib.stride_tricks.sliding_window_view(blurred, 5, axis)
         blurred = windows @ [1, 4, 6, 4, 1] // 16

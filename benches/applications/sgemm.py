@@ -12,7 +12,6 @@ from ctypes import c_char_p, c_float, c_size_t, c_void_p
 
 import numpy as np
 import pyopencl as cl
-import pyopencl.array as cla
 
 SHARED_PARAMETERS = (
     "GEMMK=0 KREG=1 KWG=32 KWI=2 MDIMA=16 MDIMC=16 MWG=64 NDIMB=8 NDIMC=8 NWG=64 "
@@ -37,9 +36,9 @@ def override(device: cl.Device, pairs: list[str]) -> None:
     succeed(clblast.CLBlastOverrideParameters(handle, b"Xgemm", SINGLE, count, names, values))
 
 
-def time_product(queue: cl.CommandQueue, matrices: list[cla.Array]) -> float:
-    side, handle = c_size_t(len(matrices[0])), ctypes.byref(c_void_p(queue.int_ptr))
-    a, b, c = ((c_void_p(m.data.int_ptr), c_size_t(0), side) for m in matrices)
+def time_product(queue: cl.CommandQueue, buffers: list[cl.Buffer], n: int) -> float:
+    side, handle = c_size_t(n), ctypes.byref(c_void_p(queue.int_ptr))
+    a, b, c = ((c_void_p(buffer.int_ptr), c_size_t(0), side) for buffer in buffers)
     layout = ROW_MAJOR, NO_TRANSPOSE, NO_TRANSPOSE, side, side, side
     start = time.perf_counter()
     succeed(clblast.CLBlastSgemm(*layout, c_float(1), *a, *b, c_float(0), *c, handle, None))
@@ -52,10 +51,11 @@ def main(side: int, pairs: list[str]) -> None:
     queue = cl.CommandQueue(context)
     if pairs:
         override(queue.device, pairs)
-    a, b = np.random.default_rng(1).random((2, side, side), np.float32)
-    matrices = [cla.to_device(queue, matrix) for matrix in (a, b, np.zeros_like(a))]
-    seconds = statistics.median(time_product(queue, matrices) for _ in range(SAMPLES))
-    np.testing.assert_allclose(matrices[2].get()[::97], a[::97] @ b, rtol=1e-4)
+    a, b, c = np.random.default_rng(1).random((3, side, side), np.float32)
+    buffers = [cl.Buffer(context, cl.mem_flags.COPY_HOST_PTR, hostbuf=m) for m in (a, b, c)]
+    seconds = statistics.median(time_product(queue, buffers, side) for _ in range(SAMPLES))
+    cl.enqueue_copy(queue, c, buffers[2])
+    np.testing.assert_allclose(c[::97], a[::97] @ b, rtol=1e-4)
     print(f"{2e-9 * side**3 / seconds:.1f} GFLOP/s")
 
 

@@ -46,8 +46,9 @@ fn a_lost_device_delivers_no_more_reads() -> DeviceResult<()> {
     let device = open_watched(adapter())?;
     let (buffer, host) = (upload(&device, &[1; 64])?, Host::new(vec![0; 64]));
     let ticket = device.submit(copy(Memory::Device(buffer), host.memory(), 64), None)?;
-    device.flush()?;
-    spy::with(|spy| spy.fault = Some((0, vk::Result::ERROR_DEVICE_LOST)));
+    // The batch is ended and submitted, and then its fence cannot be read.
+    spy::with(|spy| spy.fault = Some((2, vk::Result::ERROR_DEVICE_LOST)));
+    assert!(matches!(device.flush(), Err(DeviceError::Lost(cause)) if cause.contains("Fence")));
     assert!(matches!(device.poll(), Err(DeviceError::Lost(_))));
     assert!(matches!(device.wait(ticket), Err(DeviceError::Lost(_))));
     drop(device);

@@ -2,8 +2,10 @@
 
 BUILD_PACKAGES := g++ clang-22 libclang-22-dev llvm-22-dev libclc-22 libzstd-dev zlib1g-dev
 RUN_PACKAGES := ocl-icd-opencl-dev libvulkan1 mesa-vulkan-drivers
-TEST_PACKAGES := clang-format-22 clang-tidy-22 clblast-tests clinfo git python3-venv shellcheck \
-	spirv-tools vulkan-validationlayers
+WINDOWS_COMPILER := gcc-mingw-w64-x86-64-win32
+TEST_PACKAGES := clang-format-22 clang-tidy-22 clblast-tests clinfo git openmpi-bin python3-venv \
+	shellcheck spirv-tools vulkan-validationlayers $(WINDOWS_COMPILER)
+WINE_PACKAGES := wine wine64 xauth xvfb
 
 TARGET := $(abspath $(or $(CARGO_TARGET_DIR),target))
 PYTHON := $(TARGET)/python
@@ -11,7 +13,7 @@ PYOPENCL := $(TARGET)/pyopencl
 LAVAPIPE := $(TARGET)/lavapipe26
 export PATH := $(PYTHON)/bin:$(PATH):$(HOME)/.cargo/bin
 
-.PHONY: build demo test lint test-rust test-size test-lavapipe26 build-tools test-tools
+.PHONY: build demo dist test lint test-rust test-size test-lavapipe26 test-windows build-tools test-tools
 .NOTPARALLEL:
 
 build: build-tools
@@ -22,20 +24,26 @@ demo: build
 	$(CC) -O2 -ffp-contract=off examples/mandelbrot.c -lOpenCL -o $(TARGET)/mandelbrot
 	SCORIA_DEVICES=$${SCORIA_DEVICES:-vulkan,cpu} $(TARGET)/release/scoria run -- $(TARGET)/mandelbrot
 
+dist: build
+	.ci/install python3 xz-utils
+	python3 packaging/dist.py $(TARGET)/release $(TARGET)/dist
+
 test: lint test-rust test-lavapipe26 test-size
 
 lint: test-tools
 	cargo fmt --all --check
 	rustfmt --edition 2024 --check tests/api/*.rs
 	cargo clippy --workspace --all-targets --locked -- -D warnings
+	.ci/cargo-for-windows clippy --workspace --bins --lib -- -D warnings
+	cd installer && cargo fmt --check && cargo clippy --locked --target-dir $(TARGET) -- -D warnings
 	clang-format-22 --dry-run --Werror $$(git ls-files '*.c' '*.cpp' '*.h' ':!shaders' ':!tests/kernels')
 	clang-tidy-22 --quiet $$(git ls-files '*.c') -- -Wall -Wextra
 	clang-tidy-22 --quiet $$(git ls-files '*.cpp') -- -Wall -Wextra -std=c++17 \
 		-isystem $$(llvm-config-22 --includedir)
-	shellcheck .ci/run .ci/install
+	shellcheck .ci/run .ci/install .ci/cargo-for-windows tests/windows/run
 	ruff check --no-cache --line-length 100 --extend-select B,I,UP
 	ruff format --no-cache --line-length 100 --check
-	mypy --cache-dir $(TARGET)/mypy examples benches/applications
+	mypy --cache-dir $(TARGET)/mypy examples benches/applications packaging
 
 test-rust: test-tools
 	cargo build --workspace --all-targets --locked
@@ -52,6 +60,10 @@ ifneq ($(shell command -v micromamba),)
 else
 	@echo "Not testing on lavapipe 26, which needs micromamba."
 endif
+
+test-windows: build-tools
+	.ci/install $(RUN_PACKAGES) $(WINDOWS_COMPILER) $(WINE_PACKAGES)
+	xvfb-run -a tests/windows/run
 
 test-size: build-tools
 	cargo build --release --locked -p scoria-icd

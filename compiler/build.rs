@@ -40,6 +40,10 @@ const CLANG_LIBRARIES: [&str; 15] = [
     "Basic",
 ];
 
+/// What LLVM's official archive for Windows needs of the system.
+const WINDOWS_LIBRARIES: [&str; 8] =
+    ["advapi32", "ntdll", "ole32", "psapi", "shell32", "uuid", "version", "ws2_32"];
+
 fn main() {
     println!("cargo::rerun-if-env-changed=LLVM_CONFIG");
     let config = find_llvm_config();
@@ -47,30 +51,42 @@ fn main() {
         output(&config, arguments).unwrap_or_else(|| missing("LLVM's libraries"))
     };
     let library_folder = PathBuf::from(ask(&["--libdir"]));
-    if !library_folder.join("libclangFrontend.a").exists() {
-        missing("clang's static libraries");
-    }
-
     let headers = library_folder.join(format!("clang/{LLVM_VERSION}/include"));
     println!("cargo::rustc-env=CLANG_HEADERS={}", headers.display());
+
+    let is_windows = env::var("CARGO_CFG_TARGET_OS").is_ok_and(|system| system == "windows");
+    if is_windows && !cfg!(windows) {
+        // The host's LLVM is enough to check the Rust code, though not to link it.
+        return;
+    }
+    let front_end = if is_windows { "clangFrontend.lib" } else { "libclangFrontend.a" };
+    if !library_folder.join(front_end).exists() {
+        missing("clang's static libraries");
+    }
 
     SHIMS.iter().for_each(|shim| println!("cargo::rerun-if-changed={shim}"));
     let mut shim = cc::Build::new();
     shim.cpp(true).cpp_link_stdlib(None).debug(false).warnings(false).files(SHIMS);
-    shim.flags(ask(&["--cxxflags"]).split_whitespace()).compile("shim");
+    // The folder is given apart, as its name may hold spaces.
+    let flags = ask(&["--cxxflags"]);
+    let flags = flags.split_whitespace().filter(|flag| flag.starts_with(['-', '/']));
+    shim.include(ask(&["--includedir"])).flags(flags.filter(|flag| !flag.starts_with("-I")));
+    shim.compile("shim");
 
     println!("cargo::rustc-link-search=native={}", library_folder.display());
     for name in CLANG_LIBRARIES {
         println!("cargo::rustc-link-lib=static=clang{name}");
     }
-    for flag in
-        ask(&[&["--link-static", "--libs"][..], &LLVM_COMPONENTS].concat()).split_whitespace()
-    {
-        println!("cargo::rustc-link-lib=static={}", flag.trim_start_matches("-l"));
+    let files = ask(&[&["--link-static", "--libnames"][..], &LLVM_COMPONENTS].concat());
+    for file in files.split_whitespace() {
+        let name = file.trim_start_matches("lib").trim_end_matches(".a").trim_end_matches(".lib");
+        println!("cargo::rustc-link-lib=static={name}");
     }
-    let compiler = shim.get_compiler();
-    for name in ["z", "zstd", "stdc++"] {
-        link_system_archive(compiler.path(), name);
+    if is_windows {
+        WINDOWS_LIBRARIES.iter().for_each(|name| println!("cargo::rustc-link-lib={name}"));
+    } else {
+        let compiler = shim.get_compiler();
+        ["z", "zstd", "stdc++"].iter().for_each(|name| link_system_archive(compiler.path(), name));
     }
 }
 
@@ -113,5 +129,6 @@ fn missing(what: &str) -> ! {
         "  sudo apt-get install g++ clang-{v} libclang-{v}-dev llvm-{v}-dev libclc-{v} libzstd-dev zlib1g-dev"
     );
     eprintln!("For an LLVM in another place, set LLVM_CONFIG to the path of its llvm-config.");
+    eprintln!("On Windows, use the one in the archive clang+llvm-{v}.*-x86_64-pc-windows-msvc.");
     process::exit(1)
 }

@@ -18,5 +18,6 @@ pub mod platform;
 pub mod program;
 pub mod queue;
 pub mod settings;
+pub mod trace;
 
 pub use error::{Code, Error, Result};

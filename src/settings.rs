@@ -28,6 +28,10 @@ pub struct Settings {
     pub cpu_type: DeviceKind,
     /// `SCORIA_SPECIALIZE`: which kernels are compiled again for their integer arguments.
     pub specialize: Specialize,
+    /// `SCORIA_TRACE`: the file for a timeline. `%p` stands for the process's id.
+    pub trace: Option<PathBuf>,
+    /// `SCORIA_CHECK`: with `bounds`, kernels check their accesses.
+    pub checks_bounds: bool,
     /// `SCORIA_VULKAN_DISABLE`: the optional Vulkan features to leave unused.
     pub vulkan_disable: Vec<String>,
 }
@@ -77,6 +81,8 @@ impl Settings {
                 ],
             )
             .unwrap_or(Specialize::Hot),
+            trace: variable("SCORIA_TRACE").map(PathBuf::from),
+            checks_bounds: choice("SCORIA_CHECK", &[("bounds", ())]).is_some(),
             vulkan_disable: list("SCORIA_VULKAN_DISABLE"),
         }
     }

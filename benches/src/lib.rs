@@ -10,6 +10,7 @@ mod chart;
 mod client;
 mod figures;
 mod job;
+mod loader;
 mod page;
 mod results;
 mod table;
@@ -25,6 +26,7 @@ use anyhow::{Context, Result, ensure};
 use clap::Args;
 use indicatif::{ProgressBar, ProgressStyle};
 
+pub use crate::loader::{platform_names, use_vendors};
 use crate::results::{Results, Row};
 use crate::trial::{Size, Trial};
 use crate::worker::{FoundDevice, Worker};
@@ -68,7 +70,7 @@ pub struct Options {
 /// Fails if the first device fails a case. Workers are this program with the same arguments.
 pub fn run<Folder: AsRef<Path>>(
     options: &Options,
-    own_vendors: impl FnOnce() -> io::Result<Folder>,
+    own_vendors: impl FnOnce() -> Result<Folder>,
 ) -> Result<()> {
     if let Some(role) = worker::role()? {
         return worker::serve(role, options);

@@ -142,7 +142,7 @@ impl Process {
     fn start(role: &Role, vendors: Option<&Path>) -> Result<Self> {
         let mut command = command(role)?;
         if let Some(folder) = vendors {
-            command.env("OCL_ICD_VENDORS", folder).env_remove("OCL_ICD_FILENAMES");
+            crate::use_vendors(&mut command, folder);
         }
         let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
         let output = BufReader::new(child.stdout.take().context("the worker has no output")?);

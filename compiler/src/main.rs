@@ -19,12 +19,12 @@ use std::error::Error;
 use std::process::ExitCode;
 use std::thread;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 /// Clang and LLVM recurse as deeply as the source nests. Pages that are never touched cost nothing.
 const STACK_BYTES: usize = 512 << 20;
 
-/// Scoria's OpenCL C compiler. Given a file, it prints what one of its stages makes of it.
+/// Scoria's OpenCL C compiler. It checks a file, writes a program binary, or prints a stage.
 #[derive(Parser)]
 #[command(version, args_conflicts_with_subcommands = true, subcommand_negates_reqs = true)]
 struct Arguments {
@@ -38,13 +38,20 @@ struct Arguments {
 enum Command {
     /// Answers the driver's requests on standard input and output.
     Serve,
+    /// Prints a shell's completions for this command.
+    Completions { shell: clap_complete::Shell },
 }
 
 fn run(arguments: Arguments) -> Result<(), Box<dyn Error>> {
     optimize::configure_llvm();
-    match arguments.offline {
-        Some(arguments) => offline::run(&arguments),
-        None => Ok(serve::serve()?),
+    match (arguments.offline, arguments.command) {
+        (Some(arguments), _) => offline::run(&arguments),
+        (None, Some(Command::Completions { shell })) => {
+            let mut out = std::io::stdout();
+            clap_complete::generate(shell, &mut Arguments::command(), "scoria-cc", &mut out);
+            Ok(())
+        }
+        (None, _) => Ok(serve::serve()?),
     }
 }
 

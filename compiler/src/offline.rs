@@ -1,4 +1,5 @@
-//! `scoria-cc FILE`: compiles a file with no device, to show what a stage makes of it.
+//! `scoria-cc FILE`: compiles a file with no device, to check it, to make a program binary or to show
+//! what a stage makes of it.
 
 use std::error::Error;
 use std::io::{self, Write};
@@ -29,9 +30,16 @@ const OPTIONAL_EXTENSIONS: [&str; 7] = [
 pub struct Arguments {
     /// OpenCL C source.
     file: PathBuf,
-    /// The stage to stop after.
-    #[arg(long, value_enum, default_value_t = Stage::Ir)]
-    emit: Stage,
+    /// The stage to stop after [default: ir, or program with --output]
+    #[arg(long, value_enum)]
+    emit: Option<Stage>,
+    /// Compile every kernel, and print only warnings and errors.
+    #[arg(long, conflicts_with_all = ["emit", "output"])]
+    check: bool,
+    /// Write here, and not to standard output.
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    /// The device to compile for. It decides the extensions and their macros.
     #[arg(long, value_enum, default_value_t = Device::Avx2)]
     target: Device,
     /// Build options, as for clBuildProgram.
@@ -63,6 +71,8 @@ enum Stage {
     Assembly,
     /// SPIR-V or machine code, as bytes.
     Binary,
+    /// A binary for clCreateProgramWithBinary, which any device with these extensions loads.
+    Program,
     /// The time and size of each step.
     Times,
 }
@@ -113,6 +123,14 @@ impl Device {
 }
 
 impl Arguments {
+    fn stage(&self) -> Stage {
+        self.emit.unwrap_or(match self.output {
+            Some(_) => Stage::Program,
+            None if self.check => Stage::Binary,
+            None => Stage::Ir,
+        })
+    }
+
     fn variant(&self, kernel: &KernelInfo) -> Variant {
         let group =
             kernel.required_group_size.unwrap_or([self.group[0], self.group[1], self.group[2]]);
@@ -141,6 +159,20 @@ impl Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Result<(), Box<dyn Error>> {
+    match &arguments.output {
+        _ if arguments.check => compile(arguments, io::sink()),
+        None => compile(arguments, io::stdout().lock()),
+        Some(file) => {
+            // A failure leaves an older file as it was.
+            let mut bytes = Vec::new();
+            compile(arguments, &mut bytes)?;
+            let written = fs::write(file, bytes);
+            Ok(written.map_err(|why| format!("error: cannot write {}: {why}", file.display()))?)
+        }
+    }
+}
+
+fn compile(arguments: &Arguments, mut out: impl Write) -> Result<(), Box<dyn Error>> {
     let file = &arguments.file;
     let text =
         fs::read(file).map_err(|why| format!("error: cannot read {}: {why}", file.display()))?;
@@ -151,13 +183,12 @@ pub fn run(arguments: &Arguments) -> Result<(), Box<dyn Error>> {
         target: arguments.target.target(),
         working_directory: env::current_dir()?,
     };
-    let mut out = io::stdout().lock();
 
-    if matches!(arguments.emit, Stage::Clang | Stage::Llvm) {
+    if matches!(arguments.stage(), Stage::Clang | Stage::Llvm) {
         let context = Context::new();
         let compiled = pipeline::load(&context, &request)?;
         eprint!("{}", compiled.log);
-        if arguments.emit == Stage::Llvm {
+        if arguments.stage() == Stage::Llvm {
             optimize::optimize(&compiled.module, &request.target)?;
         }
         return Ok(write!(out, "{}", compiled.module)?);
@@ -166,8 +197,13 @@ pub fn run(arguments: &Arguments) -> Result<(), Box<dyn Error>> {
     let start = Instant::now();
     let built = pipeline::build(&request)?;
     eprint!("{}", built.log);
-    if arguments.emit == Stage::Times {
+    if arguments.stage() == Stage::Times {
         writeln!(out, "build: {:.1?}", start.elapsed())?;
+    }
+    if arguments.stage() == Stage::Program {
+        let (kind, options, bitcode) =
+            (BinaryKind::Executable, &*arguments.options, &built.bitcode);
+        return Ok(out.write_all(&Container { kind, options, bitcode, finished: &[] }.write())?);
     }
     let mut kernels = built.program.unwrap_or_default().kernels;
     if let Some(name) = &arguments.kernel {
@@ -191,7 +227,7 @@ fn print_kernel(
         separate_buffers: true,
     };
     let request = GenerateRequest { ir: std::mem::take(&mut kernel.ir).into(), key };
-    match arguments.emit {
+    match arguments.stage() {
         Stage::Info => return Ok(writeln!(out, "{kernel:#?}")?),
         Stage::Ir => {
             return Ok(writeln!(out, "; {}\n{}", kernel.name, pipeline::decode(&request.ir)?)?);
@@ -201,7 +237,7 @@ fn print_kernel(
                 return Err("error: this stage needs a CPU target".into());
             };
             let listing =
-                if arguments.emit == Stage::Vector { Listing::Llvm } else { Listing::Assembly };
+                if arguments.stage() == Stage::Vector { Listing::Llvm } else { Listing::Assembly };
             return Ok(out.write_all(&native::list(
                 pipeline::specialize(&request)?,
                 &variant,
@@ -217,7 +253,7 @@ fn print_kernel(
         Code::Cpu(code) => code.image.clone(),
         Code::Vulkan(code) => code.spirv.iter().flat_map(|word| word.to_le_bytes()).collect(),
     };
-    match (arguments.emit, code) {
+    match (arguments.stage(), code) {
         (Stage::Spirv, Code::Vulkan(code)) => {
             writeln!(out, "{}", scoria_spirv::disassemble(&code.spirv))?
         }

@@ -56,7 +56,7 @@ fn link<'c>(context: &'c Context, parts: &[Bytes]) -> Result<Module<'c>, String>
 
 fn finish(module: &Module, target: &Target) -> Result<Program, Failure> {
     let printf_formats = optimize::optimize(module, target)?;
-    reader::read(module, printf_formats)
+    reader::read(module, printf_formats, target.checks_bounds)
 }
 
 pub fn generate(request: &GenerateRequest) -> Result<Code, Failure> {

@@ -3,12 +3,15 @@
 //! Entries hold executable code, so each is private to its user, written atomically and
 //! checksummed. Whatever goes wrong here, the caller sees only a miss.
 
-mod private;
+#[cfg_attr(unix, path = "unix.rs")]
+#[cfg_attr(windows, path = "windows.rs")]
+mod system;
 
 use std::fs;
 use std::io::{self, Read, Write};
 use std::path::PathBuf;
 use std::sync::LazyLock;
+use std::time::SystemTime;
 
 use serde::Serialize;
 
@@ -57,9 +60,21 @@ static STORE: LazyLock<Option<Store>> = LazyLock::new(|| {
     Some(Store { folder: settings().cache_directory.clone()?, capacity })
 });
 
-struct Store {
-    folder: PathBuf,
-    capacity: u64,
+/// `None` if the cache is off.
+pub fn store() -> Option<&'static Store> {
+    STORE.as_ref()
+}
+
+pub struct Store {
+    pub folder: PathBuf,
+    pub capacity: u64,
+}
+
+pub struct Entry {
+    path: PathBuf,
+    used: SystemTime,
+    /// On disk.
+    pub bytes: u64,
 }
 
 impl Store {
@@ -69,7 +84,7 @@ impl Store {
 
     fn get(&self, key: &Key) -> io::Result<Vec<u8>> {
         let mut bytes = Vec::new();
-        private::open(&self.path(key), self.capacity)?.read_to_end(&mut bytes)?;
+        system::open(&self.path(key), self.capacity)?.read_to_end(&mut bytes)?;
         match bytes.split_last_chunk::<{ blake3::OUT_LEN }>() {
             Some((blob, checksum)) if key.checksum(blob) == *checksum => {
                 bytes.truncate(blob.len());
@@ -81,10 +96,10 @@ impl Store {
 
     fn put(&self, key: &Key, blob: &[u8]) -> io::Result<()> {
         let bytes = (blob.len() + blake3::OUT_LEN) as u64;
-        if bytes > self.capacity.min(private::largest_file()) {
+        if bytes > self.capacity.min(system::largest_file()) {
             return Err(io::ErrorKind::FileTooLarge.into());
         }
-        private::create_folder(&self.folder)?;
+        system::create_folder(&self.folder)?;
         let checksum = key.checksum(blob);
 
         // Listing the folder is slow, and a running total would need a lock between processes.
@@ -102,30 +117,38 @@ impl Store {
         Ok(())
     }
 
+    pub fn entries(&self) -> io::Result<Vec<Entry>> {
+        let files = match fs::read_dir(&self.folder) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Vec::new()),
+            files => files?.flatten(),
+        };
+        let ours =
+            files.filter(|file| file.file_name().as_encoded_bytes().ends_with(SUFFIX.as_bytes()));
+        let entries = ours.filter_map(|file| {
+            let metadata = file.metadata().ok()?;
+            let bytes = metadata.len().next_multiple_of(BLOCK_BYTES);
+            Some(Entry { path: file.path(), used: metadata.accessed().ok()?, bytes })
+        });
+        Ok(entries.collect())
+    }
+
     /// Removes the entries that were used longest ago, until the rest fit in `room`.
-    fn trim(&self, room: u64) -> io::Result<()> {
-        let mut entries: Vec<_> = fs::read_dir(&self.folder)?
-            .flatten()
-            .filter(|entry| entry.file_name().as_encoded_bytes().ends_with(SUFFIX.as_bytes()))
-            .filter_map(|entry| {
-                let metadata = entry.metadata().ok()?;
-                Some((metadata.accessed().ok()?, metadata.len(), entry.path()))
-            })
-            .collect();
-        entries.sort_unstable();
+    pub fn trim(&self, room: u64) -> io::Result<()> {
+        let mut entries = self.entries()?;
+        entries.sort_unstable_by_key(|entry| entry.used);
         let mut total = 0;
-        for (_, bytes, path) in entries.into_iter().rev() {
-            total += bytes.next_multiple_of(BLOCK_BYTES);
-            if total > room {
+        for entry in entries.into_iter().rev() {
+            total += entry.bytes;
+            if total >= room {
                 // Another process may have removed it first.
-                _ = fs::remove_file(path);
+                _ = fs::remove_file(entry.path);
             }
         }
         Ok(())
     }
 }
 
-#[cfg(test)]
+#[cfg(all(test, unix))]
 mod tests {
     use std::os::unix::fs::PermissionsExt;
 

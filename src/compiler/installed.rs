@@ -9,6 +9,7 @@ use std::time::UNIX_EPOCH;
 
 use serde::{Deserialize, Serialize};
 
+use super::system;
 use crate::settings::settings;
 
 /// Changes whenever the compiler's results may. It is shown as eight hexadecimal digits.
@@ -27,24 +28,32 @@ pub fn identity() -> Option<Identity> {
 }
 
 pub struct Installed {
-    pub path: PathBuf,
+    path: PathBuf,
+    /// Kept open, so that an upgrade cannot take it from a running program.
+    file: Option<File>,
     identity: Identity,
 }
 
 pub static INSTALLED: LazyLock<Result<Installed, String>> = LazyLock::new(|| {
-    let library = super::unix::library_path()
+    let library = system::library_path()
         .map_err(|error| format!("cannot tell where Scoria's library is: {error}"))?;
     let path = library.with_file_name(format!("scoria-cc{EXE_SUFFIX}"));
     let identity = identify(&path).map_err(|error| {
         format!("cannot read {}, which must lie beside the library: {error}", path.display())
     })?;
-    Ok(Installed { path, identity })
+    // A clone is numbered from 3, so it cannot take the place of a standard stream that is closed.
+    let file = File::open(&path).and_then(|file| file.try_clone()).ok();
+    Ok(Installed { path, file, identity })
 });
 
 impl Installed {
-    /// After an upgrade, the file no longer matches this library or what it has built so far.
-    pub fn is_replaced(&self) -> io::Result<bool> {
-        Ok(identify(&self.path)? != self.identity)
+    /// A name of the compiler that matches this library and what it has built so far.
+    pub fn runnable(&self) -> io::Result<PathBuf> {
+        let names = [Some(self.path.clone()), self.file.as_ref().and_then(system::path_of_open)];
+        // The host may have closed our descriptor, and opened a pipe under its number.
+        let is_ours = |path: &PathBuf| path.is_file() && identify(path).ok() == Some(self.identity);
+        let found = names.into_iter().flatten().find(is_ours);
+        found.ok_or_else(|| io::Error::other("it was replaced while this program was running"))
     }
 }
 

@@ -3,7 +3,9 @@
 mod installed;
 mod pool;
 mod process;
-mod unix;
+#[cfg_attr(unix, path = "unix.rs")]
+#[cfg_attr(windows, path = "windows.rs")]
+mod system;
 
 use std::fs;
 use std::path::Path;

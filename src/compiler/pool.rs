@@ -18,6 +18,10 @@ pub enum Urgency {
 }
 
 pub fn ask(request: &Request, urgency: Urgency) -> Result<Reply, Failure> {
+    let _span = crate::trace::span(match request {
+        Request::Build(_) => "scoria-cc: build",
+        Request::Generate(_) => "scoria-cc: generate",
+    });
     let free = match urgency {
         Urgency::Foreground => SLOTS.iter().find_map(Mutex::try_lock),
         Urgency::Background => SLOTS.iter().rev().find_map(Mutex::try_lock),

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use scoria_interface::{Failure, FailureKind, Reply, Request, receive, send};
 
 use super::installed::INSTALLED;
-use super::unix::{self, Socket};
+use super::system::Link;
 use crate::settings::settings;
 
 /// How long one request may take, unless the settings say otherwise.
@@ -20,7 +20,7 @@ const LAST_WORDS_BYTES: u64 = 4096;
 
 pub struct Process {
     child: Child,
-    socket: Socket,
+    link: Link,
     /// Its standard error.
     messages: Option<File>,
     parent: u32,
@@ -42,19 +42,16 @@ impl Process {
 
     fn spawn() -> io::Result<Self> {
         let installed = INSTALLED.as_ref().map_err(|why| io::Error::other(why.clone()))?;
-        if installed.is_replaced()? {
-            return Err(io::Error::other("it was replaced while this program was running"));
-        }
+        let path = installed.runnable()?;
         let messages = tempfile::tempfile().and_then(|file| file.try_clone()).ok();
         let stderr = messages.as_ref().map(File::try_clone).transpose()?;
-        let mut command = Command::new(&installed.path);
+        let mut command = Command::new(&path);
         // The host's LD_PRELOAD, LD_LIBRARY_PATH or CPATH are not meant for the compiler.
         command.arg("serve").env_clear().envs(&settings().compiler_variables);
         command.stderr(stderr.map_or_else(Stdio::null, Stdio::from));
-        let socket = unix::connect(&mut command)?;
-        let child = command.spawn()?;
-        tracing::debug!("started {} as process {}", installed.path.display(), child.id());
-        Ok(Self { child, socket, messages, parent: std::process::id() })
+        let (child, link) = Link::spawn(&mut command)?;
+        tracing::debug!("started {} as process {}", path.display(), child.id());
+        Ok(Self { child, link, messages, parent: std::process::id() })
     }
 
     /// False in a fork of the process that started it.
@@ -65,7 +62,7 @@ impl Process {
     pub fn ask(mut self, request: &Request) -> Result<(Self, Reply), Fault> {
         let seconds = settings().build_seconds.unwrap_or(USUAL_SECONDS).min(u32::MAX.into());
         let deadline = Instant::now() + Duration::from_secs(seconds);
-        let mut stream = Timed { socket: &self.socket, deadline };
+        let mut stream = Timed { link: &mut self.link, deadline };
         let error = match send(&mut stream, request).and_then(|()| receive(&mut stream)) {
             Ok(reply) => return Ok((self, reply)),
             Err(error) => error,
@@ -113,9 +110,9 @@ impl Drop for Process {
     }
 }
 
-/// A socket with one deadline for a whole exchange, however often signals interrupt it.
+/// A link with one deadline for a whole exchange, however often signals interrupt it.
 struct Timed<'a> {
-    socket: &'a Socket,
+    link: &'a mut Link,
     deadline: Instant,
 }
 
@@ -128,15 +125,13 @@ impl Timed<'_> {
 
 impl Read for Timed<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        self.socket.set_read_timeout(Some(self.time_left()?))?;
-        self.socket.read(buffer)
+        self.link.read(buffer, self.time_left()?)
     }
 }
 
 impl Write for Timed<'_> {
     fn write(&mut self, buffer: &[u8]) -> io::Result<usize> {
-        self.socket.set_write_timeout(Some(self.time_left()?))?;
-        self.socket.write(buffer)
+        self.link.write(buffer, self.time_left()?)
     }
 
     fn flush(&mut self) -> io::Result<()> {

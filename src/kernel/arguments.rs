@@ -147,6 +147,7 @@ impl Arguments {
                 ) => {
                     let Some(buffer) = buffer.upgrade() else { return fault("has been released") };
                     bound.largest_buffer = bound.largest_buffer.max(buffer.size());
+                    bound.note_size(kernel, index, buffer.size());
                     bound.buffers.push(BufferUse::whole(buffer, Intent::Access(access)));
                     bound.address_offsets.push(argument.offset);
                     if let Stored::Image(_, description) = value {
@@ -155,6 +156,7 @@ impl Arguments {
                 }
                 (Stored::Null, _) => {}
                 (&Stored::Local(bytes), ArgumentKind::Local { alignment }) => {
+                    bound.note_size(kernel, index, bytes);
                     let address = place_local(&mut bound.local_bytes, alignment, bytes);
                     write(&mut bound.block, argument.offset, &address.to_le_bytes());
                 }
@@ -166,6 +168,12 @@ impl Arguments {
 }
 
 impl Bound {
+    fn note_size(&mut self, kernel: &KernelInfo, index: usize, bytes: u64) {
+        if let Some(bounds) = kernel.bounds {
+            write(&mut self.block, bounds.sizes_offset + 8 * index as u32, &bytes.to_le_bytes());
+        }
+    }
+
     /// The code is generated for the image's format, so that it decodes no other.
     fn describe_image(&mut self, start: u32, description: &[u32; IMAGE_WORDS]) {
         let words = (start..)

@@ -9,13 +9,15 @@ use scoria_interface::VariantKey;
 use smallvec::SmallVec;
 
 use super::arguments::{Bound, write};
+use super::bounds::Inspector;
+use super::mailbox::Mailbox;
 use super::printf::Printer;
 use super::{Kernel, OnDevice, Range};
 use crate::device::{Executable, Launch, Operation, RangePart, Use};
 use crate::memory::BufferUse;
 use crate::program::{Shape, Sighting};
 use crate::queue::{BufferUses, Event, Queue, Submission, Uses};
-use crate::{Result, ensure, error};
+use crate::{Error, Result, ensure, error, trace};
 
 type Parts = SmallVec<[(RangePart, Arc<dyn Executable>); 1]>;
 
@@ -56,6 +58,7 @@ impl Kernel {
         let data_address = data.as_ref().map_or(0, address);
         let printer = |offset| Printer::new(executable, data_address, offset, device);
         let printer = info.printf_offset.map(printer).transpose()?;
+        let inspector = Inspector::new(info).map(Box::new);
         let touches_anything = info.has_untraced_pointers;
         if touches_anything {
             largest_buffer = u64::MAX;
@@ -75,18 +78,22 @@ impl Kernel {
             known_words = key.known_words;
         }
 
+        let name = trace::is_on().then(|| info.name.clone());
         queue.enqueue(waits, buffers, move |submission: &mut Submission, mut uses: Uses| {
             for (used, &offset) in uses.iter().zip(&address_offsets) {
                 write(&mut block, offset, &address(used).to_le_bytes());
             }
             uses.extend(data);
-            let mut output = None;
-            if let Some(printer) = printer {
-                let buffer = printer.open(submission)?;
-                write(&mut block, printer.offset, &address(&buffer).to_le_bytes());
-                output = Some((printer, buffer.storage.clone()));
-                uses.push(buffer);
-            }
+            let printer =
+                printer.map(|it| Ok::<_, Error>((it.open(submission)?, it))).transpose()?;
+            let inspector =
+                inspector.map(|it| Ok::<_, Error>((it.open(submission)?, it))).transpose()?;
+            let mut attach = |mailbox: &Mailbox, offset| {
+                write(&mut block, offset, &address(&mailbox.as_use()).to_le_bytes());
+                uses.push(mailbox.as_use());
+            };
+            printer.iter().for_each(|(mailbox, printer)| attach(mailbox, printer.offset));
+            inspector.iter().for_each(|(mailbox, inspector)| attach(mailbox, inspector.offset));
 
             let launch = |(part, executable), block, uses| {
                 let launch =
@@ -95,10 +102,12 @@ impl Kernel {
             };
             let last = parts.pop().expect("a range has a part");
             for part in parts {
-                submission.submit(launch(part, block.clone(), uses.clone()))?;
+                submission
+                    .submit_named(launch(part, block.clone(), uses.clone()), name.as_deref())?;
             }
-            submission.submit(launch(last, block, uses))?;
-            output.map_or(Ok(()), |(printer, buffer)| printer.close(buffer, submission))
+            submission.submit_named(launch(last, block, uses), name.as_deref())?;
+            printer.map_or(Ok(()), |(mailbox, printer)| printer.close(mailbox, submission))?;
+            inspector.map_or(Ok(()), |(mailbox, inspector)| inspector.close(mailbox, submission))
         })
     }
 

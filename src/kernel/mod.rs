@@ -1,7 +1,9 @@
 //! Kernels: a function of a built program, and the arguments for its next launch.
 
 mod arguments;
+mod bounds;
 mod launch;
+mod mailbox;
 mod printf;
 mod range;
 

@@ -74,7 +74,7 @@ impl ComputeDevice {
             return Ok(timeline);
         }
         let device = self.adapter.open()?;
-        Ok(self.timeline.get_or_init(|| Timeline::new(device)))
+        Ok(self.timeline.get_or_init(|| Timeline::new(device, &self.info().name)))
     }
 
     pub(crate) fn timeline_if_open(&self) -> Option<&Arc<Timeline>> {

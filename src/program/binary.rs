@@ -2,9 +2,8 @@
 
 use std::sync::{Arc, OnceLock};
 
-use scoria_interface::Bytes;
+use scoria_interface::{Bytes, Container};
 
-use super::container::Container;
 use super::{BinaryKind, Executable};
 use crate::platform::ComputeDevice;
 use crate::{Result, error};

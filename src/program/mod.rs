@@ -5,7 +5,6 @@
 //! unless it is an object or a library.
 
 mod binary;
-mod container;
 mod data;
 mod executable;
 mod job;
@@ -14,10 +13,10 @@ mod specializer;
 use std::sync::Arc;
 
 use parking_lot::{Condvar, Mutex, MutexGuard};
+pub use scoria_interface::BinaryKind;
 use scoria_interface::{BuildInput, Bytes, Header};
 
 pub use binary::Binary;
-pub use container::BinaryKind;
 pub(crate) use data::{host_span, whole};
 pub(crate) use executable::Executable;
 pub use job::Job;

@@ -45,10 +45,19 @@ impl Submission<'_> {
         self.timeline.submit(operation, self.next_timing())
     }
 
+    /// `name` is for the trace.
+    pub fn submit_named(&mut self, operation: Operation, name: Option<&str>) -> Result<()> {
+        self.timeline.submit_named(operation, self.next_timing(), name)
+    }
+
     /// Runs `step` when the operations are complete, just before the event is. Steps run in the
     /// order of their commands, under the same rules as [`Work`].
-    pub fn after_completion(&mut self, step: impl FnOnce() + Send + 'static) {
-        self.after = Some(Box::new(step));
+    ///
+    /// An error fails the command and those in flight behind it, and is given to the next wait.
+    pub fn after_completion(&mut self, step: impl FnOnce() -> Result<()> + Send + 'static) {
+        let earlier = self.after.take();
+        let steps = move || earlier.map_or(Ok(()), |earlier| earlier()).and_then(|()| step());
+        self.after = Some(Box::new(steps));
     }
 
     pub(crate) fn timeline(&self) -> &Arc<Timeline> {

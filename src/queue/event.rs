@@ -119,7 +119,7 @@ impl Event {
         match &self.timeline {
             _ if self.known_status() == Status::Complete => {}
             Some(timeline) => {
-                if let Err(error) = timeline.wait(self.wait_for_ticket()) {
+                if let Err(error) = timeline.wait_and_tell(self.wait_for_ticket()) {
                     bail!(ExecStatusErrorForEventsInWaitList, "{error}");
                 }
             }

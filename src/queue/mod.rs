@@ -12,6 +12,7 @@ mod event;
 #[cfg(test)]
 mod tests;
 mod timeline;
+mod tracer;
 mod transfers;
 
 use std::sync::Arc;
@@ -154,7 +155,7 @@ impl Queue {
         let (ticket, deferred) = (state.ticket, state.deferred.clone());
         drop(state);
         let tickets = deferred.iter().map(|event| event.wait_for_ticket());
-        self.timeline.wait(tickets.fold(ticket, Ticket::max))
+        self.timeline.wait_and_tell(tickets.fold(ticket, Ticket::max))
     }
 
     fn enqueue_in_order(

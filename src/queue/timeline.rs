@@ -15,8 +15,9 @@ use super::callbacks::spawn;
 use super::command::BufferUses;
 use super::deferred::Ready;
 use super::event::{Event, Status};
+use super::tracer::Tracer;
 use crate::device::{Device, DeviceError, DeviceResult, Operation, Ticket, Timing};
-use crate::{Code, Result};
+use crate::{Code, Error, Result};
 
 /// The device is polled each time that this many more commands are in flight.
 const POLL_INTERVAL: usize = 64;
@@ -25,18 +26,22 @@ const LARGEST_BACKLOG: usize = 16 * 1024;
 /// An idle completion thread ends after this long.
 const LINGER: Duration = Duration::from_secs(2);
 
-pub(super) type AfterCompletion = Box<dyn FnOnce() + Send>;
+const FAILED: Status = Status::Failed(Code::OutOfResources as i32);
+
+pub(super) type AfterCompletion = Box<dyn FnOnce() -> Result<()> + Send>;
 
 pub(crate) struct Timeline {
     device: Arc<dyn Device>,
     latest: AtomicU64,
     lost: AtomicBool,
+    has_untold: AtomicBool,
     /// The length of `State::in_flight`.
     backlog: AtomicUsize,
     /// The size of the buffers that were released in use since the device was last idle.
     released_bytes: AtomicU64,
     state: Mutex<State>,
     watch_requested: Condvar,
+    tracer: Option<Tracer>,
 }
 
 #[derive(Default)]
@@ -45,6 +50,10 @@ struct State {
     in_flight: VecDeque<InFlight>,
     watched: Ticket,
     has_thread: bool,
+    /// The commands up to this ticket were in flight when one of them failed.
+    spoiled: Ticket,
+    /// That failure, until a wait has told of it.
+    untold: Option<Error>,
 }
 
 struct InFlight {
@@ -62,15 +71,17 @@ impl State {
 }
 
 impl Timeline {
-    pub fn new(device: Arc<dyn Device>) -> Arc<Self> {
+    pub fn new(device: Arc<dyn Device>, name: &str) -> Arc<Self> {
         Arc::new(Self {
             device,
             latest: AtomicU64::new(0),
             lost: AtomicBool::new(false),
+            has_untold: AtomicBool::new(false),
             backlog: AtomicUsize::new(0),
             released_bytes: AtomicU64::new(0),
             state: Mutex::default(),
             watch_requested: Condvar::new(),
+            tracer: Tracer::new(name),
         })
     }
 
@@ -92,6 +103,19 @@ impl Timeline {
     }
 
     pub fn submit(&self, operation: Operation, timing: Option<Arc<Timing>>) -> Result<()> {
+        self.submit_named(operation, timing, None)
+    }
+
+    /// `name` is for the trace.
+    pub fn submit_named(
+        &self,
+        operation: Operation,
+        mut timing: Option<Arc<Timing>>,
+        name: Option<&str>,
+    ) -> Result<()> {
+        if let Some(tracer) = &self.tracer {
+            tracer.follow(&operation, name, timing.get_or_insert_default());
+        }
         let ticket = self.note_loss(self.device.submit(operation, timing))?;
         self.latest.fetch_max(ticket, Ordering::AcqRel);
         Ok(())
@@ -129,6 +153,14 @@ impl Timeline {
     pub fn wait(&self, ticket: Ticket) -> Result<()> {
         let waited = if ticket == 0 { Ok(()) } else { self.device.wait(ticket) };
         self.retire(waited.map(|()| ticket))
+    }
+
+    /// A wait of the application's, which also learns of a command that has failed.
+    pub fn wait_and_tell(&self, ticket: Ticket) -> Result<()> {
+        self.wait(ticket)?;
+        let is_due = self.has_untold.load(Ordering::Acquire)
+            && self.has_untold.swap(false, Ordering::AcqRel);
+        is_due.then(|| self.state.lock().untold.take()).flatten().map_or(Ok(()), Err)
     }
 
     /// Bounds the memory of an application that never waits.
@@ -209,8 +241,9 @@ impl Timeline {
     fn retire(&self, complete: DeviceResult<Ticket>) -> Result<()> {
         let (limit, status) = match self.note_loss(complete.clone()) {
             Ok(ticket) => (ticket, Status::Complete),
-            Err(_) => (Ticket::MAX, Status::Failed(Code::OutOfResources as i32)),
+            Err(_) => (Ticket::MAX, FAILED),
         };
+        self.tracer.iter().for_each(Tracer::write_finished);
         let mut ready = Ready::default();
         let mut retired = SmallVec::<[InFlight; 2]>::new();
         // Statuses change under the lock, so that no command is seen to end before an earlier one.
@@ -218,10 +251,14 @@ impl Timeline {
         while let Some(mut command) =
             state.in_flight.pop_front_if(|oldest| oldest.event.ticket() <= limit)
         {
-            if let Some(step) = command.after.take_if(|_| status == Status::Complete) {
-                step();
+            if let Some(step) = command.after.take_if(|_| status == Status::Complete)
+                && let Err(error) = step()
+            {
+                (state.spoiled, state.untold) = (self.latest(), Some(error));
+                self.has_untold.store(true, Ordering::Release);
             }
-            command.event.advance(status, &mut ready);
+            let is_spoiled = (1..=state.spoiled).contains(&command.event.ticket());
+            command.event.advance(if is_spoiled { FAILED } else { status }, &mut ready);
             retired.push(command);
         }
         self.backlog.store(state.in_flight.len(), Ordering::Relaxed);

@@ -1,4 +1,5 @@
 //! Unmodified programs, on both devices at once.
+#![cfg(unix)]
 
 use scoria_tests::{Sandbox, built_file};
 
@@ -90,4 +91,26 @@ fn the_driver_brings_no_large_library_into_its_host() {
     for library in ["libLLVM", "libclang", "libstdc++", "libvulkan", "libOpenCL"] {
         assert!(!output.contains(library), "{output}");
     }
+}
+
+#[test]
+fn the_rust_example_runs_on_each_device() {
+    let sandbox = Sandbox::default();
+    let output = sandbox.run(&mut sandbox.command(built_file("examples/squares"))).clean_output();
+    assert!(output.matches(": [0, 1, 4, 9, 16, 25, 36, 49]").count() >= 2, "{output}");
+}
+
+#[test]
+fn eight_ranks_share_a_cold_cache_and_pick_their_devices() {
+    let sandbox = Sandbox::default();
+    let script = r#"[ $((OMPI_COMM_WORLD_LOCAL_RANK % 2)) = 0 ] && device=cpu || device=vulkan
+        SCORIA_DEVICES=$device exec "$0" check"#;
+    let mut command = sandbox.command("mpirun");
+    command.args(["--allow-run-as-root", "--oversubscribe", "-n", "8", "sh", "-c", script]);
+    // All ranks are on this machine, so no remote shell is needed.
+    command.arg(built_file("scoria")).env("OMPI_MCA_plm_rsh_agent", "false");
+    let outcome = sandbox.run(&mut command);
+    outcome.verdict().unwrap();
+    let count = |text| outcome.stdout.matches(text).count();
+    assert!(count("Ran a kernel") >= 8 && count("on Scoria CPU") == 4, "{}", outcome.stdout);
 }

@@ -1,4 +1,5 @@
 //! The `scoria` command.
+#![cfg(unix)]
 
 use std::fs;
 use std::os::unix::process::ExitStatusExt;

@@ -1,4 +1,5 @@
 //! The compiler's process and its cache, as the host program meets them.
+#![cfg(unix)]
 
 use std::path::PathBuf;
 use std::time::Duration;

@@ -1,4 +1,5 @@
 //! The tests' own safety net: a real fault in the use of Vulkan must fail a test.
+#![cfg(unix)]
 
 use ash::vk;
 use scoria_tests::prelude::*;

@@ -30,7 +30,8 @@ pub fn validating() -> bool {
 pub fn built_file(name: &str) -> PathBuf {
     let program = env::current_exe().expect("the test program has a path");
     let folder = program.ancestors().skip(1).find(|folder| !folder.ends_with("deps"));
-    let file = folder.expect("the test program is in a folder").join(name);
+    let suffix = if name.contains('.') { "" } else { consts::EXE_SUFFIX };
+    let file = folder.expect("the test program is in a folder").join(format!("{name}{suffix}"));
     assert!(file.exists(), "{} is missing: run `cargo build --workspace` first", file.display());
     file
 }

@@ -7,12 +7,14 @@
 
 #![forbid(unsafe_code)]
 
+mod container;
 mod cpu;
 mod program;
 mod protocol;
 mod target;
 mod vulkan;
 
+pub use container::*;
 pub use cpu::*;
 pub use program::*;
 pub use protocol::*;

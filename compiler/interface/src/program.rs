@@ -62,6 +62,8 @@ pub struct KernelInfo {
     pub program_data_offset: Option<u32>,
     /// Where the block holds the address of the printf buffer, if the kernel prints.
     pub printf_offset: Option<u32>,
+    /// Present if the kernel checks its accesses.
+    pub bounds: Option<BoundsInputs>,
     /// The size of the block: a multiple of four.
     pub block_bytes: u32,
     /// Bytes of `local` variables, from [`FIRST_ADDRESS`]. `local` arguments follow them.
@@ -87,6 +89,35 @@ pub struct KernelInfo {
     /// The kernel and its callees in kernel IR. Only the compiler reads it.
     #[serde(with = "serde_bytes")]
     pub ir: Vec<u8>,
+}
+
+/// Places in the argument block.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct BoundsInputs {
+    /// The address of an [`Overrun`] that is all zeros.
+    pub report_offset: u32,
+    /// 64 bits for each argument: the size of its buffer or local memory.
+    pub sizes_offset: u32,
+}
+
+/// The first access of a launch that was out of bounds.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Overrun {
+    pub is_claimed: u64,
+    /// 0 if it is not known.
+    pub line: u64,
+    pub writes: u64,
+    pub bytes: u64,
+    /// The index of the argument that the pointer came from, or [`VARIABLE`](Self::VARIABLE).
+    pub argument: u64,
+    pub offset: i64,
+    pub size: u64,
+    pub global_id: [u64; 3],
+}
+
+impl Overrun {
+    pub const VARIABLE: u64 = u64::MAX;
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -10,6 +10,8 @@ pub struct Target {
     pub arithmetic: Arithmetic,
     /// A power of two up to 64, if the device has sub-groups.
     pub sub_group_size: Option<u32>,
+    /// Kernels test each access, and report an [`Overrun`](crate::Overrun).
+    pub checks_bounds: bool,
 }
 
 /// The extensions and features that need nothing of a device, as the compiler and its library
@@ -59,7 +61,8 @@ impl Target {
         let with_sub_groups = sub_group_size.iter().flat_map(|_| SUB_GROUP_EXTENSIONS).copied();
         let names = optional.into_iter().chain(COMMON_EXTENSIONS).chain(with_sub_groups);
         let extensions = names.map(String::from).collect();
-        let mut target = Self { kind, extensions, arithmetic, sub_group_size };
+        let mut target =
+            Self { kind, extensions, arithmetic, sub_group_size, checks_bounds: false };
         target.extensions.extend(target.float_atomic_features());
         target.extensions.sort();
         target

@@ -317,4 +317,6 @@ pub struct Flags {
     pub contract: bool,
     /// A float operation is under `-cl-unsafe-math-optimizations`.
     pub relaxed: bool,
+    /// The source line of an access, where bounds are checked. Otherwise 0.
+    pub line: u32,
 }

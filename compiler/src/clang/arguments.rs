@@ -81,6 +81,9 @@ pub fn arguments(options: &Options, target: &Target) -> Vec<String> {
 
     let fuses_freely = options.math_mode().relaxed || options.has("-cl-mad-enable");
     add(if fuses_freely { "-ffp-contract=fast-honor-pragmas" } else { "-ffp-contract=on" });
+    if target.checks_bounds {
+        add("-debug-info-kind=line-tables-only");
+    }
     if !options.has("-Werror") {
         ONLY_WARNINGS.into_iter().for_each(add);
     }

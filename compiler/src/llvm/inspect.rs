@@ -168,6 +168,12 @@ impl<'c> Value<'c> {
         unsafe { LLVMGetVolatile(self.expect(ACCESSES)) != 0 }
     }
 
+    /// An instruction's line in the source, or 0.
+    pub fn line(self) -> u32 {
+        // SAFETY: the class is checked.
+        unsafe { LLVMGetDebugLocLine(self.expect(&[LLVMIsAInstruction])) }
+    }
+
     pub fn drop_volatile(self) {
         // SAFETY: the class is checked.
         unsafe { LLVMSetVolatile(self.expect(ACCESSES), 0) }

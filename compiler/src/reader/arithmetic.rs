@@ -14,6 +14,7 @@ fn flags(instruction: llvm::Value) -> Flags {
         no_unsigned_wrap: unsigned || instruction.is_disjoint(),
         contract: instruction.may_contract(),
         relaxed: instruction.is_relaxed(),
+        line: 0,
     }
 }
 

@@ -60,6 +60,10 @@ pub fn post_order<T: Copy + Eq + Hash, I: Iterator<Item = T>>(
     order
 }
 
+fn note_line(insts: &mut [scoria_ir::Inst], line: u32) {
+    insts.iter_mut().filter(|inst| !inst.op.is_pure()).for_each(|inst| inst.flags.line = line);
+}
+
 fn is_phi(instruction: &llvm::Value) -> bool {
     instruction.opcode() == Some(Opcode::LLVMPHI)
 }
@@ -116,7 +120,17 @@ impl<'c> Body<'_, '_, 'c> {
         self.b.block = self.blocks[&block];
         let last = block.terminator();
         for instruction in block.instructions().skip_while(is_phi).take_while(|&i| i != last) {
+            let (first_block, new_blocks) = (self.b.block, self.b.function.blocks.len());
+            let earlier = self.b.function.blocks[first_block].insts.len();
             let parts = self.operation(instruction)?;
+            if let line @ 1.. = instruction.line() {
+                let blocks = &mut self.b.function.blocks;
+                note_line(&mut blocks[first_block].insts[earlier..], line);
+                blocks
+                    .values_mut()
+                    .skip(new_blocks)
+                    .for_each(|new| note_line(&mut new.insts, line));
+            }
             self.values.insert(instruction, parts);
         }
         let edges = block.successors().map(|to| {

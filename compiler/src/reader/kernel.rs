@@ -11,7 +11,7 @@ use super::body::{self, Body, post_order};
 use super::data::Data;
 use super::memory::Leaf;
 use super::objects::Objects;
-use super::{Result, by_value, calls, shape, signature, usage};
+use super::{Result, bounds, by_value, calls, shape, signature, usage};
 use crate::llvm;
 
 /// What the functions of a kernel share while they are read.
@@ -33,6 +33,7 @@ pub fn read<'c>(
     source: llvm::Value<'c>,
     layout: llvm::DataLayout<'c>,
     data: &mut Data<'c>,
+    checks_bounds: bool,
 ) -> Result<KernelInfo> {
     let mut kernel = Kernel {
         source,
@@ -71,8 +72,14 @@ pub fn read<'c>(
         });
     }
     passes::run(&mut module, "make_reducible", passes::make_reducible);
-    passes::run(&mut module, "merge_accesses", passes::merge_accesses);
+    if !checks_bounds {
+        passes::run(&mut module, "merge_accesses", passes::merge_accesses);
+    }
     passes::run_on_module(&mut module, "place_objects", |module| objects.place(module))?;
+    if checks_bounds {
+        passes::run_on_module(&mut module, "bounds", |module| bounds::check(module, &mut info));
+        passes::run(&mut module, "simplify", passes::simplify);
+    }
     summarize(&module, &mut info);
     info.ir = postcard::to_stdvec(&module)
         .map_err(|error| Failure::new(FailureKind::Bug, error.to_string()))?;

@@ -11,6 +11,7 @@
 mod arithmetic;
 mod atomics;
 mod body;
+mod bounds;
 mod by_value;
 mod calls;
 mod casts;
@@ -38,13 +39,19 @@ use crate::llvm;
 
 type Result<T, E = Failure> = std::result::Result<T, E>;
 
-pub fn read(module: &llvm::Module, printf_formats: Vec<PrintfFormat>) -> Result<Program> {
+pub fn read(
+    module: &llvm::Module,
+    printf_formats: Vec<PrintfFormat>,
+    checks_bounds: bool,
+) -> Result<Program> {
     let mut data = data::Data::new(module.data_layout());
     let kernels = module.functions().filter(|f| f.is_kernel() && !f.is_declaration());
     let kernels = kernels.map(|kernel| {
-        kernel::read(kernel, module.data_layout(), &mut data).map_err(|Failure { kind, log }| {
-            Failure::new(kind, format!("error: in kernel '{}': {log}\n", kernel.name()))
-        })
+        kernel::read(kernel, module.data_layout(), &mut data, checks_bounds).map_err(
+            |Failure { kind, log }| {
+                Failure::new(kind, format!("error: in kernel '{}': {log}\n", kernel.name()))
+            },
+        )
     });
     let kernels = kernels.collect::<Result<_>>()?;
     Ok(Program { kernels, data: data.finish()?, printf_formats })

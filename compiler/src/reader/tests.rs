@@ -18,7 +18,7 @@ fn build(text: &str, passes: &str) -> Result<Program> {
     let context = Context::new();
     let module = Module::parse_text(&context, text).unwrap_or_else(|why| panic!("{why}"));
     module.run_passes(passes, None).unwrap();
-    read(&module, Vec::new())
+    read(&module, Vec::new(), false)
 }
 
 fn kernel(parameters: &str, body: &str) -> String {
@@ -39,12 +39,12 @@ fn agree(cases: impl IntoIterator<Item = (String, String)>) {
         let body = format!("%r = {operation}\nstore {ty} %r, ptr addrspace(1) %out");
         let module = Module::parse_text(&context, &kernel("ptr addrspace(1) %out", &body));
         let module = module.unwrap_or_else(|why| panic!("{why}"));
-        let unfolded = read(&module, Vec::new()).unwrap_or_else(|why| panic!("{why}"));
+        let unfolded = read(&module, Vec::new(), false).unwrap_or_else(|why| panic!("{why}"));
         module.run_passes("function(instsimplify)", None).unwrap();
         let text = module.to_string();
         assert!(!text.contains("%r ="), "LLVM did not fold {operation}");
         if !text.contains("poison") {
-            let folded = read(&module, Vec::new()).unwrap();
+            let folded = read(&module, Vec::new(), false).unwrap();
             assert_eq!(run(&unfolded.kernels[0]), run(&folded.kernels[0]), "{operation}\n{text}");
         }
     }

@@ -3,7 +3,9 @@
 //! A panic fails one request. A crash or a fatal error in LLVM ends the process, and the runtime
 //! puts what it wrote to standard error into the build log.
 
-mod unix;
+#[cfg_attr(unix, path = "unix.rs")]
+#[cfg_attr(windows, path = "windows.rs")]
+mod system;
 
 use std::io::{self, BufReader};
 use std::panic::{self, AssertUnwindSafe};
@@ -21,9 +23,9 @@ const DEFAULT_MEMORY_MIB: u64 = 4096;
 const WATCH_PERIOD: Duration = Duration::from_millis(200);
 
 pub fn serve() -> io::Result<()> {
-    unix::detach_from_host();
+    system::detach_from_host();
     let mut input = BufReader::new(io::stdin());
-    let mut output = unix::take_standard_output()?;
+    let mut output = system::take_standard_output()?;
     thread::Builder::new().spawn(watch)?;
     loop {
         match receive(&mut input) {
@@ -77,13 +79,13 @@ fn watch() {
         .ok()
         .and_then(|text| text.parse().ok())
         .unwrap_or(DEFAULT_MEMORY_MIB);
-    while !unix::wait_for_hang_up(WATCH_PERIOD) {
-        if unix::resident_bytes().is_some_and(|bytes| bytes >> 20 > limit) {
+    while !system::wait_for_hang_up(WATCH_PERIOD) {
+        if system::resident_bytes().is_some_and(|bytes| bytes >> 20 > limit) {
             eprintln!(
                 "error: the build needs more than {limit} MiB of memory, the limit set by {MEMORY_VARIABLE}"
             );
-            unix::exit_now(1);
+            system::exit_now(1);
         }
     }
-    unix::exit_now(0)
+    system::exit_now(0)
 }

@@ -3,14 +3,13 @@
 use std::ffi::c_void;
 use std::ptr::null_mut;
 
-use opencl_sys::cl_icd::cl_icd_dispatch;
 use opencl_sys::*;
 use scoria_cl::{Result, bail};
 
 use super::context::ContextObject;
 use super::device::DeviceObject;
 use super::queue::QueueObject;
-use crate::boundary::{Handle, Object, entry_points};
+use crate::boundary::{Handle, Object, Table, entry_points, name_slots};
 
 entry_points! {
     clCreatePipe => unsupported::<ContextObject, Pointer>,
@@ -60,13 +59,14 @@ entry_points! {
 type Pointer = *mut c_void;
 
 /// The two slots that have no status to return.
-pub fn install_svm_memory(table: &mut cl_icd_dispatch) {
+pub fn install_svm_memory(table: &mut Table) {
     extern "C" fn allocate(_: cl_context, _: cl_svm_mem_flags, _: usize, _: cl_uint) -> Pointer {
         null_mut()
     }
     extern "C" fn free(_: cl_context, _: Pointer) {}
-    table.clSVMAlloc = Some(allocate);
-    table.clSVMFree = Some(free);
+    table.dispatch.clSVMAlloc = Some(allocate);
+    table.dispatch.clSVMFree = Some(free);
+    name_slots!(table: clSVMAlloc, clSVMFree);
 }
 
 fn unsupported<T: Object, R>(_: Handle<T>) -> Result<R> {

@@ -13,14 +13,11 @@ mod queue;
 
 use std::sync::LazyLock;
 
-use opencl_sys::cl_icd::cl_icd_dispatch;
+use crate::boundary::Table;
 
-/// The table through which the loader calls us. Every handle starts with its address.
-pub fn dispatch_table() -> &'static cl_icd_dispatch {
-    static TABLE: LazyLock<cl_icd_dispatch> = LazyLock::new(|| {
-        // SAFETY: every field is an integer or an optional function.
-        let mut table = unsafe { std::mem::zeroed() };
-        let parts = [
+pub fn table() -> &'static Table {
+    static TABLE: LazyLock<Table> = LazyLock::new(|| {
+        Table::new(&[
             absent::install,
             absent::install_svm_memory,
             context::install,
@@ -33,12 +30,11 @@ pub fn dispatch_table() -> &'static cl_icd_dispatch {
             memory::install,
             memory::commands::install,
             platform::install,
-            platform::install_lookups,
             program::install,
             queue::install,
-        ];
-        parts.iter().for_each(|install| install(&mut table));
-        table
+            // It gives second names to functions of the others.
+            platform::install_lookups,
+        ])
     });
     &TABLE
 }

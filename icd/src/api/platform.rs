@@ -4,13 +4,12 @@ use std::ffi::{CStr, c_char, c_void};
 use std::ptr::null_mut;
 use std::sync::{Arc, LazyLock};
 
-use opencl_sys::cl_icd::cl_icd_dispatch;
 use opencl_sys::*;
 use scoria_cl::context::Context;
 use scoria_cl::{Code, Result, compiler, settings};
 
-use super::dispatch_table;
-use crate::boundary::{Handle, Info, Object, OutList, Pool, entry_points};
+use super::table;
+use crate::boundary::{Handle, Info, Object, OutList, Pool, Table, entry_points, name_slots};
 
 entry_points! {
     clGetPlatformIDs => get_ids,
@@ -66,7 +65,8 @@ pub fn name_version(text: &str, version: cl_version) -> cl_name_version {
 }
 
 pub fn with_versions(extensions: &[&str]) -> Vec<cl_name_version> {
-    extensions.iter().map(|name| name_version(name, make_version(1, 0, 0))).collect()
+    let major = |name| if name == "cl_khr_icd" { 2 } else { 1 };
+    extensions.iter().map(|&name| name_version(name, make_version(major(name), 0, 0))).collect()
 }
 
 fn get_ids(out: OutList<cl_platform_id>) -> Result<()> {
@@ -89,38 +89,63 @@ fn get_info(_: Option<Handle<PlatformObject>>, info: Info) -> Result<()> {
     }
 }
 
-/// The two slots that return an address and no status.
-pub fn install_lookups(table: &mut cl_icd_dispatch) {
-    unsafe extern "C" fn for_platform(
-        platform: cl_platform_id,
-        name: *const c_char,
-    ) -> *mut c_void {
-        // SAFETY: the caller's promise is the same.
-        if platform == raw() { unsafe { clGetExtensionFunctionAddress(name) } } else { null_mut() }
-    }
-    table.clGetExtensionFunctionAddress = Some(clGetExtensionFunctionAddress);
-    table.clGetExtensionFunctionAddressForPlatform = Some(for_platform);
+/// The functions that return an address and no status, and those that have no slot.
+pub fn install_lookups(table: &mut Table) {
+    table.dispatch.clGetExtensionFunctionAddress = Some(clGetExtensionFunctionAddress);
+    table.dispatch.clGetExtensionFunctionAddressForPlatform = Some(find_extension);
+    name_slots!(table: clGetExtensionFunctionAddress, clGetExtensionFunctionAddressForPlatform);
+    let suggest = super::kernel::suggested_group_size_function().map_or(0, |shim| shim as usize);
+    table.addresses.extend([
+        ("clIcdGetPlatformIDsKHR", table.addresses["clGetPlatformIDs"]),
+        ("clIcdGetFunctionAddressForPlatformKHR", find_function as *const () as usize),
+        ("clIcdSetPlatformDispatchDataKHR", set_dispatch_data as *const () as usize),
+        (
+            "clCreateCommandQueueWithPropertiesKHR",
+            table.addresses["clCreateCommandQueueWithProperties"],
+        ),
+        ("clGetKernelSuggestedLocalWorkSizeKHR", suggest),
+    ]);
+}
+
+/// The extensions' functions, and the one core function that loaders ask for.
+const EXTENSION_FUNCTIONS: [&str; 6] = [
+    "clCreateCommandQueueWithPropertiesKHR",
+    "clGetKernelSuggestedLocalWorkSizeKHR",
+    "clGetPlatformInfo",
+    "clIcdGetFunctionAddressForPlatformKHR",
+    "clIcdGetPlatformIDsKHR",
+    "clIcdSetPlatformDispatchDataKHR",
+];
+
+/// # Safety
+/// `name` is null or a terminated string.
+unsafe fn find(name: *const c_char, is_wanted: impl Fn(&&str) -> bool) -> *mut c_void {
+    // SAFETY: the caller's promise.
+    let name = (!name.is_null()).then(|| unsafe { CStr::from_ptr(name) }.to_str().ok()).flatten();
+    let address = name.filter(is_wanted).and_then(|name| table().addresses.get(name));
+    address.map_or(null_mut(), |&address| address as _)
+}
+
+unsafe extern "C" fn find_function(platform: cl_platform_id, name: *const c_char) -> *mut c_void {
+    // SAFETY: the caller's promise is the same.
+    unsafe { find(name, |_| platform == raw()) }
+}
+
+unsafe extern "C" fn find_extension(platform: cl_platform_id, name: *const c_char) -> *mut c_void {
+    // SAFETY: the caller's promise is the same.
+    unsafe { find(name, |name| platform == raw() && EXTENSION_FUNCTIONS.contains(name)) }
+}
+
+extern "C" fn set_dispatch_data(platform: cl_platform_id, data: *mut c_void) -> cl_int {
+    let set =
+        Handle::<PlatformObject>::lookup(platform).map(|platform| platform.set_dispatch_data(data));
+    set.map_or(CL_INVALID_PLATFORM, |()| CL_SUCCESS)
 }
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn clGetExtensionFunctionAddress(name: *const c_char) -> *mut c_void {
-    if name.is_null() {
-        return null_mut();
-    }
-    let table = dispatch_table();
-    // SAFETY: the caller passes a terminated string.
-    let address = match unsafe { CStr::from_ptr(name) }.to_bytes() {
-        b"clIcdGetPlatformIDsKHR" => table.clGetPlatformIDs.map(|function| function as _),
-        b"clGetPlatformInfo" => table.clGetPlatformInfo.map(|function| function as _),
-        b"clCreateCommandQueueWithPropertiesKHR" => {
-            table.clCreateCommandQueueWithProperties.map(|function| function as _)
-        }
-        b"clGetKernelSuggestedLocalWorkSizeKHR" => {
-            super::kernel::suggested_group_size_function().map(|function| function as _)
-        }
-        _ => None,
-    };
-    address.unwrap_or(null_mut())
+    // SAFETY: the caller's promise is the same.
+    unsafe { find(name, |name| EXTENSION_FUNCTIONS.contains(name)) }
 }
 
 #[unsafe(no_mangle)]
@@ -129,9 +154,13 @@ unsafe extern "C" fn clIcdGetPlatformIDsKHR(
     platforms: *mut cl_platform_id,
     count: *mut cl_uint,
 ) -> cl_int {
-    let shim = dispatch_table().clGetPlatformIDs.expect("every slot is filled");
-    // SAFETY: the caller's promise is the same.
-    unsafe { shim(room, platforms, count) }
+    type Shim = unsafe extern "C" fn(cl_uint, *mut cl_platform_id, *mut cl_uint) -> cl_int;
+    // SAFETY: the function of this name has this type, and the caller's promise is the same.
+    unsafe {
+        std::mem::transmute::<usize, Shim>(table().addresses["clGetPlatformIDs"])(
+            room, platforms, count,
+        )
+    }
 }
 
 #[unsafe(no_mangle)]
@@ -142,7 +171,7 @@ unsafe extern "C" fn clGetPlatformInfo(
     value: *mut c_void,
     size: *mut usize,
 ) -> cl_int {
-    let shim = dispatch_table().clGetPlatformInfo.expect("every slot is filled");
+    let shim = table().dispatch.clGetPlatformInfo.expect("every slot is filled");
     // SAFETY: the caller's promise is the same.
     unsafe { shim(platform, name, room, value, size) }
 }

@@ -8,7 +8,7 @@ use std::collections::VecDeque;
 use std::ffi::c_void;
 use std::mem::MaybeUninit;
 use std::ops::Deref;
-use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::atomic::{AtomicPtr, AtomicU32, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use opencl_sys::cl_icd::cl_icd_dispatch;
@@ -17,7 +17,10 @@ use scoria_cl::context::Context;
 use scoria_cl::device::vulkan::is_exiting;
 use scoria_cl::{Code, Error, Result};
 
-use crate::api::dispatch_table;
+use crate::api::table;
+
+/// What a loader with a table of its own wants in every object.
+static DISPATCH_DATA: AtomicPtr<c_void> = AtomicPtr::new(std::ptr::null_mut());
 
 /// The slots in a pool's first chunk. Each further chunk is twice as large.
 const FIRST_CHUNK: usize = 16;
@@ -39,8 +42,9 @@ pub trait Object: Send + Sync + Sized + 'static {
 
 #[repr(C)]
 struct Slot<T> {
-    /// The loader reads this, so it comes first and stays in a free slot.
+    /// The loader reads these two, so they come first and stay in a free slot.
     dispatch: &'static cl_icd_dispatch,
+    dispatch_data: AtomicPtr<c_void>,
     /// The `Handle`s and the application's references. `value` is present unless this is 0.
     holders: AtomicU32,
     application_references: AtomicU32,
@@ -75,7 +79,8 @@ impl<T: Object> Pool<T> {
                 return vacant.released.pop_front().expect("the list is not empty");
             }
             let slots = (0..FIRST_CHUNK << vacant.chunks_made).map(|_| Slot {
-                dispatch: dispatch_table(),
+                dispatch: &table().dispatch,
+                dispatch_data: AtomicPtr::default(),
                 holders: AtomicU32::new(0),
                 application_references: AtomicU32::new(0),
                 value: UnsafeCell::new(MaybeUninit::uninit()),
@@ -106,6 +111,7 @@ impl<T: Object> Handle<T> {
         let slot = T::pool().take_slot();
         // SAFETY: the slot has no holders, so nothing else can reach its value.
         unsafe { (*slot.value.get()).write(value) };
+        slot.dispatch_data.store(DISPATCH_DATA.load(Ordering::Relaxed), Ordering::Relaxed);
         slot.holders.store(1, Ordering::Release);
         Self(slot)
     }
@@ -124,6 +130,12 @@ impl<T: Object> Handle<T> {
             Some(_) => Err(Self::released(raw)),
             None => Err(Error::new(T::INVALID, format!("{raw:p} is no {}", T::NAME))),
         }
+    }
+
+    /// For this object, and all that are made later.
+    pub fn set_dispatch_data(&self, data: *mut c_void) {
+        DISPATCH_DATA.store(data, Ordering::Relaxed);
+        self.0.dispatch_data.store(data, Ordering::Relaxed);
     }
 
     /// The pointer that the application knows.

@@ -4,9 +4,12 @@ mod arguments;
 mod handle;
 mod info;
 mod shim;
+mod table;
 
 pub use arguments::{HostPointer, List, Out, OutList, Properties, Text, UserData};
 pub use handle::{Handle, Object, Pool};
 pub use info::Info;
 pub(crate) use shim::entry_points;
 pub use shim::{Named, Parameter, Slot};
+pub use table::Table;
+pub(crate) use table::name_slots;

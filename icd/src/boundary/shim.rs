@@ -22,13 +22,14 @@ use super::{Handle, Object};
 /// or `Result<*mut c_void>` for a pointer; or `(Option<Handle<_>>, Result<()>)` for both at once.
 macro_rules! entry_points {
     ($($slot:ident => $function:expr,)+) => {
-        pub fn install(table: &mut opencl_sys::cl_icd::cl_icd_dispatch) {
+        pub fn install(table: &mut $crate::boundary::Table) {
             $({
                 struct Name;
                 impl $crate::boundary::Named for Name {
                     const NAME: &str = stringify!($slot);
                 }
-                $crate::boundary::Slot::fill(&mut table.$slot, Name, $function);
+                $crate::boundary::Slot::fill(&mut table.dispatch.$slot, Name, $function);
+                $crate::boundary::name_slots!(table: $slot);
             })+
         }
     };
@@ -209,6 +210,7 @@ where
     R: Return<Arguments>,
 {
     const { assert!(size_of::<F>() == 0, "an entry point captures nothing") };
+    let _span = scoria_cl::trace::span(name);
     // SAFETY: `F` is `Copy` and has no bytes, so this is a copy of the value given to `fill`.
     let function: F = unsafe { std::mem::zeroed() };
     // SAFETY: the caller's promise, and the parameters end with the call.

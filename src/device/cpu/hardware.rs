@@ -5,6 +5,7 @@ use scoria_interface::{Isa, LARGEST_ALIGNMENT, Target, TargetKind};
 use sysinfo::{MemoryRefreshKind, RefreshKind, System};
 
 use crate::device::{DeviceInfo, DeviceKind};
+use crate::settings::settings;
 
 const EXTENSIONS: [&str; 5] = [
     "__opencl_c_fp64",
@@ -51,7 +52,10 @@ pub fn describe(isa: Isa) -> DeviceInfo {
         uuid: uuid(brand),
         driver_uuid: uuid(env!("CARGO_PKG_VERSION")),
         pci: None,
-        target: Target::new(TargetKind::Cpu, isa.arithmetic(), Some(isa.lanes()), EXTENSIONS),
+        target: Target {
+            checks_bounds: settings().checks_bounds,
+            ..Target::new(TargetKind::Cpu, isa.arithmetic(), Some(isa.lanes()), EXTENSIONS)
+        },
         compute_units: std::thread::available_parallelism()
             .map_or(1, |threads| threads.get() as u32),
         clock_mhz: clock_mhz(),

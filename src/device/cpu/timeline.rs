@@ -175,7 +175,7 @@ impl Job {
             Operation::Marker => {}
         }
         if let Some(timing) = &self.timing {
-            timing.end.store(now(), Ordering::Relaxed);
+            timing.end.store(now(), Ordering::Release);
         }
         Ok(())
     }

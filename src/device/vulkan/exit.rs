@@ -57,8 +57,11 @@ pub fn wait_at_thread_end() {
 }
 
 extern "C" fn on_exit() {
-    wait_for_all();
-    let _alone = is_owner().then(|| IN_DRIVER.try_write_for(LONGEST_WAIT));
+    // Windows has ended all other threads by now, whatever they held.
+    let _alone = (cfg!(unix) && is_owner()).then(|| {
+        wait_for_all();
+        IN_DRIVER.try_write_for(LONGEST_WAIT)
+    });
     HAS_BEGUN.store(true, Ordering::Relaxed);
 }
 

@@ -2,10 +2,12 @@
 
 use ash::{amd, arm, ext, khr, nv, vk};
 use scoria_interface::LARGEST_ALIGNMENT;
+use scoria_interface::Target;
 
 use super::features::Features;
 use super::instance::{Gpu, text};
 use crate::device::{DeviceInfo, DeviceKind, PciAddress};
+use crate::settings::settings;
 
 /// Vulkan has no query for these. Applications multiply and divide by them, so they are not 0.
 const NOMINAL_CLOCK_MHZ: u32 = 1000;
@@ -49,7 +51,7 @@ pub fn describe(gpu: &Gpu, features: &Features) -> DeviceInfo {
                 function: bus.pci_function,
             },
         ),
-        target: features.target(),
+        target: Target { checks_bounds: settings().checks_bounds, ..features.target() },
         compute_units: compute_units(gpu).unwrap_or(1).max(1),
         clock_mhz: NOMINAL_CLOCK_MHZ,
         memory_bytes,

@@ -70,6 +70,7 @@ impl Shader {
     /// Each pipeline has a driver's cache of its own on disk, so a program reads only what it
     /// runs, and processes never merge their caches.
     fn compile_through_cache(&self, constants: Constants) -> DeviceResult<vk::Pipeline> {
+        let _span = crate::trace::span("Vulkan pipeline");
         let device = &self.context.raw;
         let gpu = &self.context.adapter.gpu.basics;
         let driver = (gpu.vendor_id, gpu.device_id, gpu.driver_version, gpu.pipeline_cache_uuid);

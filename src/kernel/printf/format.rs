@@ -135,7 +135,14 @@ impl<'a> Conversion<'a> {
                 // SAFETY: `to_vec` passes a buffer with its size. The format ends in a null and has
                 // one conversion, which takes two `int`s and then the type that its arm gives.
                 to_vec(|buffer, size| unsafe {
-                    libc::snprintf(buffer, size, format, self.width, self.precision, argument)
+                    super::c_library::snprintf(
+                        buffer,
+                        size,
+                        format,
+                        self.width,
+                        self.precision,
+                        argument,
+                    )
                 })
             }};
         }

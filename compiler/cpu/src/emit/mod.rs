@@ -41,7 +41,8 @@ pub fn emit(module: &Module, plan: &Plan, tiling: &Tiling, variant: &CpuVariant)
         frame_bytes = emit_function(context, id, &mut text);
     }
     let scratch_bytes = driver::emit(context, frame_bytes, &mut text);
-    text += "attributes #0 = { nounwind \"no-builtins\" \"probe-stack\"=\"inline-asm\" }\n";
+    text +=
+        "attributes #0 = { nounwind noredzone \"no-builtins\" \"probe-stack\"=\"inline-asm\" }\n";
     text += METADATA;
     Vectorized { text, unit: tiling.unit_size(), scratch_bytes }
 }

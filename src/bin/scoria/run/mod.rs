@@ -1,11 +1,15 @@
 //! `scoria run`. It makes a vendors folder, stands in for the program while it runs, and removes the
 //! folder.
 
+#[cfg_attr(unix, path = "unix.rs")]
+#[cfg_attr(windows, path = "windows.rs")]
+mod relay;
+
 use std::ffi::{OsStr, OsString};
 use std::io;
 use std::process::{Command, ExitCode};
 
-use crate::relay::{self, Relay};
+use self::relay::Relay;
 use crate::vendors;
 
 // The statuses that `env` and the shells give.
@@ -18,12 +22,12 @@ pub fn run(program: &OsStr, arguments: &[OsString]) -> ExitCode {
     let vendors = match vendors::make_folder() {
         Ok(folder) => folder,
         Err(error) => {
-            eprintln!("scoria: {error}");
+            eprintln!("scoria: {error:#}");
             return OWN_FAILURE.into();
         }
     };
     let mut command = Command::new(program);
-    command.args(arguments).env("OCL_ICD_VENDORS", vendors.path()).env_remove("OCL_ICD_FILENAMES");
+    scoria_bench::use_vendors(command.args(arguments), vendors.path());
     let result = relay.run(&mut command);
     drop(vendors);
     match result {

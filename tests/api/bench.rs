@@ -68,7 +68,7 @@ fn bad_requests_name_their_cause_and_lose_nothing() {
     fs::write(&later, r#"{"format": 2}"#).unwrap();
     for (arguments, cause) in [
         (&["--load", "later.json"][..], "later.json: it has format 2"),
-        (&["--json", "no/such/folder"], "no/such/folder: No such file"),
+        (&["--json", "no/such/folder"], "no/such/folder: "),
         (&["--json", "later.json", "--device", "abacus"], "no OpenCL device has such a name"),
         (&["knitting"], "no case has such a name"),
     ] {

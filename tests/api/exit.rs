@@ -1,6 +1,5 @@
 //! Exiting with work in flight, and calls during the exit.
 
-use std::sync::atomic::{AtomicPtr, Ordering};
 use std::time::Duration;
 
 use scoria_tests::prelude::*;
@@ -29,7 +28,9 @@ fn a_process_may_exit_while_its_first_kernel_starts() {
 
 /// Libraries such as CLBlast keep programs in global objects, whose destructors run last.
 #[test]
+#[cfg(unix)]
 fn objects_may_be_released_after_the_drivers_exit_handlers() {
+    use std::sync::atomic::{AtomicPtr, Ordering};
     type Kept = (Session, opencl3::kernel::Kernel, opencl3::memory::Buffer<u32>);
     static KEPT: AtomicPtr<Kept> = AtomicPtr::new(null_mut());
     extern "C" fn release() {

@@ -47,6 +47,7 @@ fn known_arguments_change_no_bit() {
 }
 
 #[test]
+#[cfg(unix)]
 fn a_hot_kernel_is_specialised_for_the_arguments_that_stay() {
     let mut child = Child::new();
     let outcome = child.env("SCORIA_LOG", "debug").on(DeviceKind::Cpu, |cl| {

@@ -1,5 +1,5 @@
 //! A kernel test: the directives in the comments that open its file, and the results that they
-//! call for. `docs/testing.md` lists them.
+//! call for. `docs/contributing.md` lists them.
 
 use std::fs;
 use std::path::Path;

@@ -1,4 +1,4 @@
-//! Scoria's tests through the ICD loader; see `docs/testing.md`.
+//! Scoria's tests through the ICD loader; see `docs/contributing.md`.
 //!
 //! Every test body runs in a process of its own ([`Child`]), with a private cache and the Vulkan
 //! validation layers on. A [`Session`] does the ordinary calls, and [`cl!`], [`create!`] and

@@ -12,7 +12,7 @@ use std::{env, fs, thread};
 use anyhow::{Context, Result};
 use scoria_interface::{Reply, Request, receive, send};
 
-const SCRIPT: &str = r#""$0" serve <"$1/request" >"$1/part"; mv "$1/part" "$1/reply""#;
+const SCRIPT: &str = r#""$0" serve <"$1/request" >"$1/part" 2>"$1/said"; mv "$1/part" "$1/reply""#;
 
 fn main() -> Result<()> {
     let compiler = env::var("SCORIA_CC_LINUX").context("SCORIA_CC_LINUX names no compiler")?;
@@ -31,6 +31,7 @@ fn main() -> Result<()> {
         while !reply.exists() {
             thread::sleep(Duration::from_millis(2));
         }
+        io::copy(&mut fs::File::open(folder.path().join("said"))?, &mut io::stderr())?;
         send(&mut io::stdout(), &receive::<Reply>(&mut fs::File::open(reply)?)?)?;
     }
     Ok(())

@@ -70,8 +70,8 @@ impl Quirks {
             (lavapipe && !mesa_from(26, 2), Self::CUTS_LOOPS),
             // Seen in version 22.3, and not in 26.2.
             (lavapipe && !mesa_from(26, 2), Self::FOLDS_ZEROS | Self::WAITS_AT_FENCES),
-            // Version 26.2 crashes the process if the address is bad. 22.3 does not.
-            (lavapipe && mesa_from(23, 0), Self::SPECULATES_LOADS),
+            // Versions 22.3 and 26.2 crash the process if the address is bad.
+            (lavapipe, Self::SPECULATES_LOADS),
         ];
         table.into_iter().filter_map(|(applies, quirks)| applies.then_some(quirks)).collect()
     }

@@ -61,7 +61,9 @@ def third_party_licences() -> str:
     parts = []
     for crate in shipped_crates():
         files = sorted(Path(crate["manifest_path"]).parent.iterdir())
-        notices = (f for f in files if f.is_file() and re.match("LICEN|COPY|NOTICE", f.name.upper()))
+        notices = (
+            f for f in files if f.is_file() and re.match("LICEN|COPY|NOTICE", f.name.upper())
+        )
         heading = f"{crate['name']} {crate['version']}: {crate['license']}"
         parts.append("\n\n".join([heading, *crate["authors"], *map(Path.read_text, notices)]))
     parts.append("The Rust standard library: MIT OR Apache-2.0, by the Rust Project Developers")

@@ -27,7 +27,7 @@ enum Command {
     ///
     /// Takes Scoria's devices, then those of all installed platforms. Each ratio says how many
     /// times as fast the first device is.
-    Bench(scoria_bench::Options),
+    Bench(Box<scoria_bench::Options>),
     /// Run a program with Scoria as its only OpenCL platform, installing nothing
     Run {
         /// The program and its arguments

@@ -216,17 +216,19 @@ fn a_gpu_cannot_be_partitioned() {
 
 #[test]
 fn a_loader_of_cl_khr_icd_2_finds_functions_by_name() {
-    type Find = unsafe extern "C" fn(cl_platform_id, *const c_char) -> *mut c_void;
-    let name = c"clIcdGetFunctionAddressForPlatformKHR".as_ptr();
-    let address = cl!(clGetExtensionFunctionAddressForPlatform(platform().id(), name));
-    // SAFETY: the address is null or that function's.
-    let find = unsafe { std::mem::transmute::<*mut c_void, Option<Find>>(address) }.unwrap();
-    // SAFETY: the name is a terminated string.
-    let finds = |platform, name: &CStr| !unsafe { find(platform, name.as_ptr()) }.is_null();
+    on_each_device(|_| {
+        type Find = unsafe extern "C" fn(cl_platform_id, *const c_char) -> *mut c_void;
+        let name = c"clIcdGetFunctionAddressForPlatformKHR".as_ptr();
+        let address = cl!(clGetExtensionFunctionAddressForPlatform(platform().id(), name));
+        // SAFETY: the address is null or that function's.
+        let find = unsafe { std::mem::transmute::<*mut c_void, Option<Find>>(address) }.unwrap();
+        // SAFETY: the name is a terminated string.
+        let finds = |platform, name: &CStr| !unsafe { find(platform, name.as_ptr()) }.is_null();
 
-    for name in [c"clCreateContext", c"clUnloadCompiler", c"clIcdSetPlatformDispatchDataKHR"] {
-        assert!(finds(platform().id(), name), "{name:?}");
-    }
-    assert!(!finds(platform().id(), c"clNoSuchFunction"));
-    assert!(!finds(null_mut(), c"clCreateContext"));
+        for name in [c"clCreateContext", c"clUnloadCompiler", c"clIcdSetPlatformDispatchDataKHR"] {
+            assert!(finds(platform().id(), name), "{name:?}");
+        }
+        assert!(!finds(platform().id(), c"clNoSuchFunction"));
+        assert!(!finds(null_mut(), c"clCreateContext"));
+    });
 }

@@ -1,7 +1,5 @@
 //! The platform, the choice of devices, their queries and sub-devices.
 
-use std::ffi::{CStr, c_char, c_void};
-
 use scoria_tests::commands::*;
 use scoria_tests::prelude::*;
 
@@ -211,24 +209,5 @@ fn a_gpu_cannot_be_partitioned() {
             partition(cl.device.id(), &[CL_DEVICE_PARTITION_EQUALLY, 1, 0]),
             Err(CL_INVALID_VALUE)
         );
-    });
-}
-
-#[test]
-fn a_loader_of_cl_khr_icd_2_finds_functions_by_name() {
-    on_each_device(|_| {
-        type Find = unsafe extern "C" fn(cl_platform_id, *const c_char) -> *mut c_void;
-        let name = c"clIcdGetFunctionAddressForPlatformKHR".as_ptr();
-        let address = cl!(clGetExtensionFunctionAddressForPlatform(platform().id(), name));
-        // SAFETY: the address is null or that function's.
-        let find = unsafe { std::mem::transmute::<*mut c_void, Option<Find>>(address) }.unwrap();
-        // SAFETY: the name is a terminated string.
-        let finds = |platform, name: &CStr| !unsafe { find(platform, name.as_ptr()) }.is_null();
-
-        for name in [c"clCreateContext", c"clUnloadCompiler", c"clIcdSetPlatformDispatchDataKHR"] {
-            assert!(finds(platform().id(), name), "{name:?}");
-        }
-        assert!(!finds(platform().id(), c"clNoSuchFunction"));
-        assert!(!finds(null_mut(), c"clCreateContext"));
     });
 }

@@ -42,11 +42,15 @@ fn results_of_format_1_open_whole() {
     assert_eq!(read(sandbox.work_folder().join("again.json")), read(FORMAT_1.into()));
 }
 
+fn format_1_drawn_by(option: &str) -> String {
+    let sandbox = Sandbox::default();
+    bench(&sandbox, &["--load", FORMAT_1, option, "drawn"]).clean_output();
+    fs::read_to_string(sandbox.work_folder().join("drawn")).unwrap()
+}
+
 #[test]
 fn the_page_stands_alone_and_keeps_names_as_text() {
-    let sandbox = Sandbox::default();
-    bench(&sandbox, &["--load", FORMAT_1, "--html", "page.html"]).clean_output();
-    let page = fs::read_to_string(sandbox.work_folder().join("page.html")).unwrap();
+    let page = format_1_drawn_by("--html");
     assert!(page.contains("&lt;script&gt;") && page.contains("was &lt;lost&gt;"), "{page}");
     assert!(page.contains("width: 12.5%"), "{page}");
     assert!(["<script", "src=", "href=", "url("].iter().all(|link| !page.contains(link)), "{page}");
@@ -54,9 +58,7 @@ fn the_page_stands_alone_and_keeps_names_as_text() {
 
 #[test]
 fn the_picture_has_a_bar_for_each_case_that_two_devices_ran() {
-    let sandbox = Sandbox::default();
-    bench(&sandbox, &["--load", FORMAT_1, "--svg", "chart.svg"]).clean_output();
-    let picture = fs::read_to_string(sandbox.work_folder().join("chart.svg")).unwrap();
+    let picture = format_1_drawn_by("--svg");
     assert!(picture.contains(">8.00x<") && picture.contains(">0.50x<"), "{picture}");
     assert!(!picture.contains("fp16") && !picture.contains("<script"), "{picture}");
 }

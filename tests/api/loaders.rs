@@ -1,10 +1,9 @@
 //! What a loader asks of the library. Loaders hide these functions, so the test plays one.
 
-use std::env::consts;
 use std::ffi::{CStr, c_char, c_void};
 use std::mem::{ManuallyDrop, transmute};
 
-use scoria_tests::built_file;
+use scoria_tests::built_driver;
 use scoria_tests::prelude::*;
 
 type Lookup = unsafe extern "C" fn(*const c_char) -> *mut c_void;
@@ -13,11 +12,10 @@ type Find = unsafe extern "C" fn(cl_platform_id, *const c_char) -> *mut c_void;
 
 #[test]
 fn a_loader_of_cl_khr_icd_2_finds_functions_by_name() {
-    let file = built_file(&format!("{}scoria{}", consts::DLL_PREFIX, consts::DLL_SUFFIX));
     let mut platform = null_mut();
     // SAFETY: the library stays loaded, and each address is null or has its name's type.
     let find = unsafe {
-        let library = ManuallyDrop::new(libloading::Library::new(file).unwrap());
+        let library = ManuallyDrop::new(libloading::Library::new(built_driver()).unwrap());
         let lookup = library.get::<Lookup>(b"clGetExtensionFunctionAddress").unwrap();
         let list: Option<List> = transmute(lookup(c"clIcdGetPlatformIDsKHR".as_ptr()));
         assert_eq!(list.unwrap()(1, &mut platform, null_mut()), CL_SUCCESS);

@@ -14,7 +14,7 @@ mod session;
 pub use child::{Child, in_child, on_each_device, serve_if_child};
 pub use process::Outcome;
 pub use raw::{Info, loader, query};
-pub use sandbox::{Sandbox, built_file, peer_vendors, validating};
+pub use sandbox::{Sandbox, built_driver, built_file, peer_vendors, validating};
 pub use session::{Argument, DeviceKind, Local, Session, platform, set_arguments};
 
 /// All that a test file needs.

@@ -36,6 +36,10 @@ pub fn built_file(name: &str) -> PathBuf {
     file
 }
 
+pub fn built_driver() -> PathBuf {
+    built_file(&format!("{}scoria{}", consts::DLL_PREFIX, consts::DLL_SUFFIX))
+}
+
 pub struct Sandbox {
     folder: TempDir,
     /// Whether to use the validation layers and `spirv-val`.
@@ -51,9 +55,7 @@ impl Default for Sandbox {
         fs::create_dir(sandbox.work_folder()).unwrap();
         fs::create_dir(sandbox.dump_folder()).unwrap();
         if peer_vendors().is_none() {
-            let library =
-                built_file(&format!("{}scoria{}", consts::DLL_PREFIX, consts::DLL_SUFFIX));
-            let line = format!("{}\n", library.display());
+            let line = format!("{}\n", built_driver().display());
             fs::write(sandbox.folder.path().join("scoria.icd"), line).unwrap();
         }
         sandbox

@@ -56,6 +56,14 @@ impl Op {
         matches!(self, Self::Barrier(_) | Self::SubGroup(_))
     }
 
+    /// It writes through its first operand.
+    pub fn writes_memory(self) -> bool {
+        match self {
+            Self::Atomic(op, ..) => op != AtomicOp::Load,
+            _ => matches!(self, Self::Store(_)),
+        }
+    }
+
     /// The instruction must stay even if its results are not used.
     pub fn has_effects(self) -> bool {
         match self {

@@ -121,7 +121,7 @@ fn report(b: &mut Builder, inst: &Inst, bytes: u64, place: &Place, inputs: Bound
     let claimed = b.op(claim, &[report, one], Type::I32);
     let is_first = b.compare_constant(Predicate::Eq, claimed, 0);
     let describe = |b: &mut Builder| {
-        let writes = !matches!(inst.op, Op::Load(_) | Op::Atomic(AtomicOp::Load, ..));
+        let writes = inst.op.writes_memory();
         let mut fields = vec![
             (offset_of!(Overrun, line), b.constant(Type::I64, inst.flags.line.into())),
             (offset_of!(Overrun, writes), b.constant(Type::I64, writes.into())),

@@ -8,8 +8,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use crate::analysis::Origins;
 use crate::{
-    AtomicOp, BlockId, Builder, CastOp, Edge, Function, Inst, Module, Op, Space, Terminator, Type,
-    Value,
+    BlockId, Builder, CastOp, Edge, Function, Inst, Module, Op, Space, Terminator, Type, Value,
 };
 
 /// The offset of a buffer's address in the argument block. `None` may be any buffer.
@@ -23,9 +22,8 @@ pub fn assume_separate_buffers(module: &mut Module) {
     });
     let mut written = HashSet::<Buffer>::new();
     for (id, function) in &module.functions {
-        let writes = function.insts().filter(|inst| is_global_access(function, inst));
-        for inst in writes.filter(|i| !matches!(i.op, Op::Load(_) | Op::Atomic(AtomicOp::Load, ..)))
-        {
+        let accesses = function.insts().filter(|inst| is_global_access(function, inst));
+        for inst in accesses.filter(|inst| inst.op.writes_memory()) {
             written.extend(origins.get(id, inst.args[0]));
         }
     }

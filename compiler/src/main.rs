@@ -10,7 +10,6 @@ mod math_mode;
 mod native;
 mod offline;
 mod optimize;
-mod options;
 mod pipeline;
 mod reader;
 mod serve;

@@ -1,5 +1,7 @@
 //! The floating-point freedoms and promises that a program was built with.
 
+use scoria_interface::Options;
+
 use crate::llvm::{Metadata, Module};
 
 const LIST: &str = "scoria.math";
@@ -15,6 +17,14 @@ pub struct MathMode {
 }
 
 impl MathMode {
+    pub fn asked_by(options: &Options) -> Self {
+        Self {
+            relaxed: options.has("-cl-fast-relaxed-math")
+                || options.has("-cl-unsafe-math-optimizations"),
+            exact_divide_sqrt: options.has("-cl-fp32-correctly-rounded-divide-sqrt"),
+        }
+    }
+
     /// Keeps the mode in a compiled source, for the link that may come later.
     pub fn record(self, module: &Module) {
         let context = module.context();

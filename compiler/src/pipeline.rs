@@ -1,15 +1,14 @@
 //! The stages that a request goes through.
 
 use scoria_interface::{
-    BuildInput, BuildRequest, Built, Bytes, Code, Failure, FailureKind, GenerateRequest, Program,
-    Target, Variant, VariantKey,
+    BuildInput, BuildRequest, Built, Bytes, Code, Failure, FailureKind, GenerateRequest, Options,
+    Program, Target, Variant, VariantKey,
 };
 use scoria_ir::analysis::telling_words;
 use scoria_ir::passes;
 
 use crate::clang::{self, Compiled, Source};
 use crate::llvm::{Context, Module};
-use crate::options::Options;
 use crate::{native, optimize, reader};
 
 pub fn build(request: &BuildRequest) -> Result<Built, Failure> {

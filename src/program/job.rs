@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, mpsc};
 
-use scoria_interface::{BuildInput, BuildRequest, Built, Failure, FailureKind, Header};
+use scoria_interface::{BuildInput, BuildRequest, Failure, FailureKind, Header, Options};
 
 use super::{Binary, BinaryKind, BuildStatus, Executable, Program};
 use crate::platform::ComputeDevice;
@@ -95,7 +95,8 @@ impl Job {
             notify();
         };
         if IN_BACKGROUND.fetch_add(1, Ordering::Relaxed) < MOST_IN_BACKGROUND
-            && self.has_valid_options()
+            // Invalid options are an error of the call itself.
+            && Options::parse(&self.options, false).is_ok()
             && crate::queue::spawn("scoria-build", body).is_ok()
         {
             sender.send((self, Box::new(notify))).expect("the thread waits for its job");
@@ -105,13 +106,6 @@ impl Job {
         let outcome = self.run();
         notify();
         outcome
-    }
-
-    /// Invalid options are an error of the call itself, and only the compiler can judge them.
-    fn has_valid_options(&self) -> bool {
-        let nothing = BuildInput::Source { text: Default::default(), headers: Vec::new() };
-        let device = &self.program.devices[self.tasks[0].0];
-        self.options.is_empty() || self.ask(nothing, &self.options, false, device).is_ok()
     }
 
     /// The binary for `device`, and the log.
@@ -132,25 +126,15 @@ impl Job {
                 (BuildInput::Bitcode(vec![loaded.bitcode().clone()]), options)
             }
         };
-        let built = self.ask(input, options, kind == BinaryKind::Executable, device)?;
-        let executable = built.program.map(|program| Executable::new(program, device.clone()));
-        Ok((Binary::new(kind, options.into(), built.bitcode, executable), built.log))
-    }
-
-    fn ask(
-        &self,
-        input: BuildInput,
-        options: &str,
-        executable: bool,
-        device: &ComputeDevice,
-    ) -> Result<Built, Failure> {
-        compiler::build(BuildRequest {
+        let built = compiler::build(BuildRequest {
             input,
             options: options.into(),
-            executable,
+            executable: kind == BinaryKind::Executable,
             target: device.info().target.clone(),
             working_directory: self.working_directory.clone(),
-        })
+        })?;
+        let executable = built.program.map(|program| Executable::new(program, device.clone()));
+        Ok((Binary::new(kind, options.into(), built.bitcode, executable), built.log))
     }
 
     fn error(&self, failure: &Failure) -> Error {

@@ -14,7 +14,7 @@ use std::sync::Arc;
 
 use parking_lot::{Condvar, Mutex, MutexGuard};
 pub use scoria_interface::BinaryKind;
-use scoria_interface::{BuildInput, Bytes, Header};
+use scoria_interface::{BuildInput, Bytes, Header, Options};
 
 pub use binary::Binary;
 pub(crate) use data::{host_span, whole};
@@ -148,7 +148,7 @@ impl Program {
         let are_ours = inputs.iter().all(|input| program.is_beside(input));
         ensure!(are_ours, InvalidContext, "a program is from another context");
 
-        let library = options.split_whitespace().any(|option| option == "-create-library");
+        let library = Options::parse(&options, true).is_ok_and(|parsed| parsed.creates_library);
         let job = program.begin(Stage::Link { library }, &[], options, |place| {
             let device = &program.devices[place];
             let parts: Vec<_> = inputs.iter().filter_map(|input| input.linkable(device)).collect();

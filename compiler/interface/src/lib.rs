@@ -9,6 +9,7 @@
 
 mod container;
 mod cpu;
+mod options;
 mod program;
 mod protocol;
 mod target;
@@ -16,6 +17,7 @@ mod vulkan;
 
 pub use container::*;
 pub use cpu::*;
+pub use options::*;
 pub use program::*;
 pub use protocol::*;
 pub use target::*;

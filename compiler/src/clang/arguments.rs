@@ -1,9 +1,9 @@
 //! The command line of `clang -cc1`.
 
-use scoria_interface::Target;
+use scoria_interface::{Options, Target};
 
 use super::files::{PRELUDE, SOURCE};
-use crate::options::Options;
+use crate::math_mode::MathMode;
 
 const ALWAYS: &[&str] = &[
     "-triple=spir64-unknown-unknown",
@@ -79,7 +79,7 @@ pub fn arguments(options: &Options, target: &Target) -> Vec<String> {
         }
     }
 
-    let fuses_freely = options.math_mode().relaxed || options.has("-cl-mad-enable");
+    let fuses_freely = MathMode::asked_by(options).relaxed || options.has("-cl-mad-enable");
     add(if fuses_freely { "-ffp-contract=fast-honor-pragmas" } else { "-ffp-contract=on" });
     if target.checks_bounds {
         add("-debug-info-kind=line-tables-only");

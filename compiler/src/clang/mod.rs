@@ -8,11 +8,11 @@ use std::path::Path;
 use std::{ptr, slice};
 
 use llvm_sys::prelude::{LLVMContextRef, LLVMModuleRef};
-use scoria_interface::{Failure, FailureKind, FileUse, Header, Target};
+use scoria_interface::{Failure, FailureKind, FileUse, Header, Options, Target};
 
 use self::files::{Files, TEXT_LIMIT};
 use crate::llvm::{Context, Linkage, Module};
-use crate::options::Options;
+use crate::math_mode::MathMode;
 
 pub struct Source<'a> {
     pub text: &'a [u8],
@@ -57,7 +57,7 @@ pub fn compile<'c>(
     {
         function.set_linkage(Linkage::LLVMLinkOnceODRLinkage);
     }
-    options.math_mode().record(&module);
+    MathMode::asked_by(options).record(&module);
     let repeatable = files.is_repeatable()
         && !arguments.iter().any(|argument| files::reads_clock(argument.as_bytes()));
     Ok(Compiled { module, log, files: files.into_uses(), repeatable })

@@ -1,8 +1,6 @@
 //! Build options. Only those listed here reach clang, so none can load a plug-in or write a file.
 
-use scoria_interface::{Failure, FailureKind};
-
-use crate::math_mode::MathMode;
+use crate::{Failure, FailureKind};
 
 /// Standard options that mean the same to clang.
 const PASSED_ON: [&str; 9] = [
@@ -33,8 +31,6 @@ const WITHOUT_EFFECT: [&str; 12] = [
     "-Os",
 ];
 
-const LINK_ONLY: [&str; 2] = ["-create-library", "-enable-link-options"];
-
 const VERSIONS: [(&str, u32); 6] = [
     ("CL1.0", 100),
     ("CL1.1", 110),
@@ -49,12 +45,14 @@ pub struct Options {
     /// As in `__OPENCL_C_VERSION__`.
     pub version: u32,
     pub clang_arguments: Vec<String>,
+    pub creates_library: bool,
 }
 
 impl Options {
     /// A link also takes the options of a compilation, as a binary is built with those.
     pub fn parse(text: &str, linking: bool) -> Result<Self, Failure> {
-        let mut options = Self { version: 120, clang_arguments: Vec::new() };
+        let mut options =
+            Self { version: 120, clang_arguments: Vec::new(), creates_library: false };
         let mut words = split(text)?.into_iter();
         while let Some(word) = words.next() {
             if let Some(flag) = ["-D", "-U", "-I"].into_iter().find(|flag| word.starts_with(flag)) {
@@ -69,7 +67,10 @@ impl Options {
                     version.ok_or_else(|| invalid(format!("unknown OpenCL C version '{name}'")))?.1;
             } else if PASSED_ON.contains(&&*word) || is_warning_option(&word) {
                 options.clang_arguments.push(word);
-            } else if !(WITHOUT_EFFECT.contains(&&*word) || linking && LINK_ONLY.contains(&&*word))
+            } else if linking && word == "-create-library" {
+                options.creates_library = true;
+            } else if !(WITHOUT_EFFECT.contains(&&*word)
+                || linking && word == "-enable-link-options")
             {
                 return Err(invalid(format!("unknown option '{word}'")));
             }
@@ -79,13 +80,6 @@ impl Options {
 
     pub fn has(&self, option: &str) -> bool {
         self.clang_arguments.iter().any(|argument| argument == option)
-    }
-
-    pub fn math_mode(&self) -> MathMode {
-        MathMode {
-            relaxed: self.has("-cl-fast-relaxed-math") || self.has("-cl-unsafe-math-optimizations"),
-            exact_divide_sqrt: self.has("-cl-fp32-correctly-rounded-divide-sqrt"),
-        }
     }
 }
 
@@ -187,9 +181,8 @@ mod tests {
 
     #[test]
     fn a_link_takes_both_kinds() {
-        assert!(
-            Options::parse("-create-library -enable-link-options -DA -cl-no-signed-zeroes", true)
-                .is_ok()
-        );
+        let is_library = |text| Options::parse(text, true).unwrap().creates_library;
+        assert!(is_library("\"-create-library\" -enable-link-options -DA -cl-no-signed-zeroes"));
+        assert!(!is_library("-I \"a -create-library b\""));
     }
 }

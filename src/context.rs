@@ -1,10 +1,12 @@
 //! A group of devices that share memory objects and events.
 
+use std::cell::Cell;
 use std::sync::Arc;
 
 use crate::destructors::Destructors;
+use crate::device::{DeviceKind, vulkan};
 use crate::platform::ComputeDevice;
-use crate::{Result, ensure};
+use crate::{Result, bail, ensure};
 
 /// Hears the message of each error in a context.
 pub type ErrorCallback = Box<dyn Fn(&str) + Send + Sync>;
@@ -13,6 +15,7 @@ pub struct Context {
     devices: Vec<Arc<ComputeDevice>>,
     on_error: Option<ErrorCallback>,
     destructors: Destructors,
+    _vulkan_use: Option<vulkan::Counted>,
 }
 
 impl Context {
@@ -23,9 +26,13 @@ impl Context {
     ) -> Result<Arc<Self>> {
         ensure!(!devices.is_empty(), InvalidValue, "a context needs a device");
         for device in &devices {
-            ensure!(device.is_available(), DeviceNotAvailable, "{} is lost", device.info().name);
+            if let Some(obstacle) = device.obstacle() {
+                bail!(DeviceNotAvailable, "{} is not available: {obstacle}", device.info().name);
+            }
         }
-        Ok(Arc::new(Self { devices, on_error, destructors: Destructors::default() }))
+        let has_gpu = devices.iter().any(|device| device.info().kind == DeviceKind::Gpu);
+        let _vulkan_use = has_gpu.then(vulkan::use_in_context);
+        Ok(Arc::new(Self { devices, on_error, destructors: Destructors::default(), _vulkan_use }))
     }
 
     pub fn devices(&self) -> &[Arc<ComputeDevice>] {
@@ -42,8 +49,13 @@ impl Context {
 
     /// Calls the application's error callback, so no lock may be held.
     pub fn notify(&self, message: &str) {
-        if let Some(on_error) = &self.on_error {
+        // A call that failed within the callback would call it again, until the stack ran out.
+        thread_local!(static IS_NOTIFYING: Cell<bool> = const { Cell::new(false) });
+        if let Some(on_error) = &self.on_error
+            && !IS_NOTIFYING.replace(true)
+        {
             on_error(message);
+            IS_NOTIFYING.set(false);
         }
     }
 

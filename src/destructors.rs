@@ -1,6 +1,6 @@
 //! Callbacks that run when an object is destroyed.
 
-use parking_lot::Mutex;
+use crate::process::sync::Mutex;
 
 /// Calls its callbacks on drop, the last one added first.
 #[derive(Default)]

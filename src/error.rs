@@ -1,6 +1,6 @@
 //! Why a call failed: OpenCL's code, and a message that names the cause.
 
-use std::any::Any;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use crate::device::DeviceError;
 
@@ -87,16 +87,19 @@ impl Error {
         Self { code, message: message.into() }
     }
 
-    /// The error for a caught panic.
-    pub fn from_panic(payload: &(dyn Any + Send)) -> Self {
-        let text = payload.downcast_ref::<String>().map(String::as_str);
-        let text = text.or(payload.downcast_ref::<&str>().copied()).unwrap_or("a panic");
-        Self::new(Code::OutOfResources, format!("a fault in Scoria: {text}"))
-    }
-
     pub fn code(&self) -> Code {
         self.code
     }
+}
+
+/// Runs `work`, and gives a panic in it as an error.
+#[inline]
+pub fn catch_panic<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
+    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|payload| {
+        let text = payload.downcast_ref::<String>().map(String::as_str);
+        let text = text.or(payload.downcast_ref::<&str>().copied()).unwrap_or("a panic");
+        Err(Error::new(Code::OutOfResources, format!("a fault in Scoria: {text}")))
+    })
 }
 
 impl From<DeviceError> for Error {

@@ -15,9 +15,20 @@ pub mod image;
 pub mod kernel;
 pub mod memory;
 pub mod platform;
+pub mod process;
 pub mod program;
 pub mod queue;
 pub mod settings;
 pub mod trace;
 
 pub use error::{Code, Error, Result};
+
+/// To be called once, at the first call. It settles what must not depend on the folder that the
+/// application moves to, or be half made when it forks.
+pub fn start() {
+    process::count_forks();
+    device::now();
+    cache::store();
+    compiler::identity();
+    trace::is_on();
+}

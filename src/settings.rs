@@ -9,6 +9,7 @@ use scoria_interface::Isa;
 use tracing::level_filters::LevelFilter;
 
 use crate::device::DeviceKind;
+use crate::process::StandardError;
 
 pub struct Settings {
     /// `SCORIA_DEVICES`: the devices to offer, in order. Each item is `cpu`, `vulkan`, or part of
@@ -103,7 +104,7 @@ fn start_log() {
         // A Rust program that links the runtime may have a subscriber already, and keeps it.
         let _ = tracing_subscriber::fmt()
             .with_max_level(level)
-            .with_writer(std::io::stderr)
+            .with_writer(|| StandardError)
             .log_internal_errors(false)
             .try_init();
     }

@@ -11,6 +11,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use serde_json::{Value, json};
 
 use crate::device::now;
+use crate::process::complain;
 use crate::settings::settings;
 
 static FILE: LazyLock<Option<File>> = LazyLock::new(|| {
@@ -18,7 +19,7 @@ static FILE: LazyLock<Option<File>> = LazyLock::new(|| {
     let name = name.to_string_lossy().replace("%p", &std::process::id().to_string());
     let begun =
         std::fs::write(&name, "[\n").and_then(|()| File::options().append(true).open(&name));
-    begun.inspect_err(|error| eprintln!("scoria: cannot write the trace to {name}: {error}")).ok()
+    begun.inspect_err(|error| complain(&format!("cannot write the trace to {name}: {error}"))).ok()
 });
 
 pub fn is_on() -> bool {

@@ -26,7 +26,7 @@ const BLOCK_BYTES: u64 = 4096;
 /// Marks our files, half-written ones too. The folder may hold others, which we never touch.
 const SUFFIX: &str = ".scoria-cache";
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub struct Key(blake3::Hash);
 
 impl Key {

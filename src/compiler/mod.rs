@@ -7,7 +7,8 @@ mod process;
 #[cfg_attr(windows, path = "windows.rs")]
 mod system;
 
-use std::fs;
+use std::fs::File;
+use std::io;
 use std::path::Path;
 
 use scoria_interface::{
@@ -56,11 +57,13 @@ pub fn generate(ir: &[u8], key: &VariantKey, urgency: Urgency) -> Result<Code, F
 fn is_unchanged(file: &FileUse, working_directory: &Path) -> bool {
     let path = working_directory.join(&file.path);
     match file.hash {
-        Some(hash) => {
-            path.is_file() && fs::read(path).is_ok_and(|text| blake3::hash(&text) == hash)
-        }
+        Some(hash) => path.is_file() && hash_of(&path).is_ok_and(|found| found == hash),
         None => !path.exists(),
     }
+}
+
+fn hash_of(path: &Path) -> io::Result<blake3::Hash> {
+    Ok(blake3::Hasher::new().update_reader(File::open(path)?)?.finalize())
 }
 
 fn recall<T: DeserializeOwned>(key: &Key) -> Option<T> {

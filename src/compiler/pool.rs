@@ -1,14 +1,14 @@
 //! The compiler processes that are kept between requests.
 //!
-//! Nothing here waits for a lock. So no build holds up another, and a lock that was held when the
-//! host forked costs the child only that slot.
+//! Nothing here waits for a lock, so no build holds up another.
 
-use parking_lot::Mutex;
 use scoria_interface::{Failure, Reply, Request};
 
 use super::process::{Fault, Process};
+use crate::process::PerProcess;
+use crate::process::sync::Mutex;
 
-static SLOTS: [Mutex<Option<Process>>; 8] = [const { Mutex::new(None) }; 8];
+static SLOTS: PerProcess<[Mutex<Option<Process>>; 8]> = PerProcess::new();
 
 #[derive(Clone, Copy)]
 pub enum Urgency {
@@ -23,8 +23,8 @@ pub fn ask(request: &Request, urgency: Urgency) -> Result<Reply, Failure> {
         Request::Generate(_) => "scoria-cc: generate",
     });
     let free = match urgency {
-        Urgency::Foreground => SLOTS.iter().find_map(Mutex::try_lock),
-        Urgency::Background => SLOTS.iter().rev().find_map(Mutex::try_lock),
+        Urgency::Foreground => SLOTS.get().iter().find_map(Mutex::try_lock),
+        Urgency::Background => SLOTS.get().iter().rev().find_map(Mutex::try_lock),
     };
     let reply = match free {
         Some(mut slot) => ask_in(&mut slot, request),
@@ -38,14 +38,14 @@ pub fn ask(request: &Request, urgency: Urgency) -> Result<Reply, Failure> {
 
 /// Ends the processes that are idle.
 pub fn unload() {
-    for mut slot in SLOTS.iter().filter_map(Mutex::try_lock) {
+    for mut slot in SLOTS.get().iter().filter_map(Mutex::try_lock) {
         *slot = None;
     }
 }
 
 fn ask_in(slot: &mut Option<Process>, request: &Request) -> Result<Reply, Failure> {
-    let answer = match slot.take().filter(Process::is_ours).map(|kept| kept.ask(request)) {
-        // A kept process may have died while idle, which is no fault of this request.
+    let answer = match slot.take().map(|kept| kept.ask(request)) {
+        // A kept process may have ended while idle, which is no fault of this request.
         None | Some(Err(Fault { unread: true, .. })) => Process::start()?.ask(request),
         Some(answer) => answer,
     };

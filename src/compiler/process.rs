@@ -23,7 +23,6 @@ pub struct Process {
     link: Link,
     /// Its standard error.
     messages: Option<File>,
-    parent: u32,
 }
 
 /// Why a process gave no reply. It has ended.
@@ -51,12 +50,7 @@ impl Process {
         command.stderr(stderr.map_or_else(Stdio::null, Stdio::from));
         let (child, link) = Link::spawn(&mut command)?;
         tracing::debug!("started {} as process {}", path.display(), child.id());
-        Ok(Self { child, link, messages, parent: std::process::id() })
-    }
-
-    /// False in a fork of the process that started it.
-    pub fn is_ours(&self) -> bool {
-        self.parent == std::process::id()
+        Ok(Self { child, link, messages })
     }
 
     pub fn ask(mut self, request: &Request) -> Result<(Self, Reply), Fault> {
@@ -104,9 +98,7 @@ impl Process {
 
 impl Drop for Process {
     fn drop(&mut self) {
-        if self.is_ours() {
-            self.end();
-        }
+        self.end();
     }
 }
 

@@ -44,6 +44,11 @@ pub trait Adapter: Send + Sync {
 
     fn open(&self) -> DeviceResult<Arc<dyn Device>>;
 
+    /// Why this process cannot open the device, if that is so.
+    fn obstacle(&self) -> Option<&'static str> {
+        None
+    }
+
     /// An adapter for `units` of the compute units, if the device can be partitioned.
     fn partition(&self, _units: u32) -> Option<Arc<dyn Adapter>> {
         None

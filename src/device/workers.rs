@@ -12,6 +12,8 @@ use std::time::{Duration, Instant};
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
+use crate::process::without_signals;
+
 /// The stack of each pool thread.
 pub const STACK_BYTES: usize = 16 << 20;
 
@@ -55,10 +57,12 @@ impl Workers {
     }
 
     fn pool(&self) -> Option<&ThreadPool> {
-        let builder = || ThreadPoolBuilder::new().num_threads(self.threads).stack_size(STACK_BYTES);
-        self.pool
-            .get_or_init(|| builder().thread_name(|index| format!("scoria-{index}")).build().ok())
-            .as_ref()
+        let start = || {
+            let builder =
+                ThreadPoolBuilder::new().num_threads(self.threads).stack_size(STACK_BYTES);
+            builder.thread_name(|index| format!("scoria-{index}")).build().ok()
+        };
+        self.pool.get_or_init(|| without_signals(start)).as_ref()
     }
 
     /// Runs `task` on a pool thread. False if there is none.

@@ -35,7 +35,7 @@ impl Inspector {
             }
             let message = self.describe(&overrun);
             // The user asked for the check, and many programs look at no status.
-            eprintln!("scoria: {message}");
+            crate::process::complain(&message);
             Err(error!(OutOfResources, "{message}"))
         })
     }

@@ -9,17 +9,17 @@ mod range;
 
 use std::sync::Arc;
 
-use parking_lot::Mutex;
 use scoria_interface::{Argument, KernelInfo};
 
 pub use arguments::Value;
-pub use printf::PRINTF_BUFFER_BYTES;
+pub use printf::{PRINTF_BUFFER_BYTES, print_records};
 pub use range::Range;
 pub use scoria_interface::ArgumentKind;
 
 use self::arguments::Arguments;
 use crate::context::Context;
 use crate::platform::ComputeDevice;
+use crate::process::sync::Mutex;
 use crate::program::{Executable, Executables, Program};
 use crate::{Result, error};
 

@@ -5,14 +5,13 @@ use std::ptr::NonNull;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering};
 
-use parking_lot::Mutex;
-
 use super::MemoryFlags;
 use super::replicas::Replicas;
 use crate::context::Context;
 use crate::destructors::Destructors;
 use crate::device::HostSpan;
 use crate::platform::ComputeDevice;
+use crate::process::sync::Mutex;
 use crate::{Code, Result, ensure, error};
 
 /// Linear memory that every device in a context can use.
@@ -267,6 +266,15 @@ impl Buffer {
     fn start_of(&self, mapping: &Mapping) -> NonNull<u8> {
         let offset = (self.origin + mapping.bytes.start) as usize;
         mapping.host.start().map_addr(|start| start.saturating_add(offset))
+    }
+}
+
+impl Drop for Buffer {
+    /// A callback may free the application's memory, so devices let go of it first.
+    fn drop(&mut self) {
+        if let Backing::Own(replicas) = &mut self.backing {
+            replicas.get_mut().free();
+        }
     }
 }
 

@@ -78,6 +78,10 @@ impl Replicas {
         Self { bytes, places, host_span: None, prefers_host, downloads: Vec::new() }
     }
 
+    pub fn free(&mut self) {
+        self.places.clear();
+    }
+
     /// Makes the application's memory the host's replica.
     pub fn use_host_memory(&mut self, context: &Context, span: HostSpan) -> Result<()> {
         if let Some(device) = sharing_device(context) {

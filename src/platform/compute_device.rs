@@ -2,9 +2,9 @@
 
 use std::sync::{Arc, OnceLock};
 
-use parking_lot::Mutex;
-
 use crate::device::{Adapter, Device, DeviceInfo};
+use crate::process::PerProcess;
+use crate::process::sync::Mutex;
 use crate::queue::Timeline;
 use crate::{Result, ensure, error};
 
@@ -12,6 +12,11 @@ use crate::{Result, ensure, error};
 pub struct ComputeDevice {
     adapter: Arc<dyn Adapter>,
     parent: Option<Arc<Self>>,
+    opened: PerProcess<Opened>,
+}
+
+#[derive(Default)]
+struct Opened {
     timeline: OnceLock<Arc<Timeline>>,
     opening: Mutex<()>,
 }
@@ -22,7 +27,7 @@ impl ComputeDevice {
     }
 
     fn with_parent(adapter: Arc<dyn Adapter>, parent: Option<Arc<Self>>) -> Arc<Self> {
-        Arc::new(Self { adapter, parent, timeline: OnceLock::new(), opening: Mutex::new(()) })
+        Arc::new(Self { adapter, parent, opened: PerProcess::new() })
     }
 
     /// The device that a sub-device was cut from.
@@ -38,9 +43,10 @@ impl ComputeDevice {
         Ok(self.timeline()?.device())
     }
 
-    /// False once the device is lost.
-    pub fn is_available(&self) -> bool {
-        !self.timeline_if_open().is_some_and(|timeline| timeline.is_lost())
+    /// Why the device cannot be used, if that is so.
+    pub fn obstacle(&self) -> Option<&'static str> {
+        let is_lost = self.timeline_if_open().is_some_and(|timeline| timeline.is_lost());
+        is_lost.then_some("it is lost").or_else(|| self.adapter.obstacle())
     }
 
     /// The most sub-devices that it can be cut into; 0 if it cannot be partitioned.
@@ -66,18 +72,19 @@ impl ComputeDevice {
     }
 
     pub(crate) fn timeline(&self) -> Result<&Arc<Timeline>> {
-        if let Some(timeline) = self.timeline.get() {
+        let Opened { timeline, opening } = self.opened.get();
+        if let Some(timeline) = timeline.get() {
             return Ok(timeline);
         }
-        let _opening = self.opening.lock();
-        if let Some(timeline) = self.timeline.get() {
+        let _opening = opening.lock();
+        if let Some(timeline) = timeline.get() {
             return Ok(timeline);
         }
         let device = self.adapter.open()?;
-        Ok(self.timeline.get_or_init(|| Timeline::new(device, &self.info().name)))
+        Ok(timeline.get_or_init(|| Timeline::new(device, &self.info().name)))
     }
 
     pub(crate) fn timeline_if_open(&self) -> Option<&Arc<Timeline>> {
-        self.timeline.get()
+        self.opened.get().timeline.get()
     }
 }

@@ -3,13 +3,13 @@
 use std::collections::HashMap;
 use std::sync::{Arc, OnceLock};
 
-use parking_lot::RwLock;
 use scoria_interface::{self as interface, Argument, ArgumentKind, Code, KernelInfo, VariantKey};
 
 use super::specializer::{Sighting, Specializer};
 use super::{Executables, data};
 use crate::compiler::Urgency;
 use crate::platform::ComputeDevice;
+use crate::process::sync::RwLock;
 use crate::{Result, compiler, device, ensure, error};
 
 pub struct Executable {

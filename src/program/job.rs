@@ -1,6 +1,5 @@
 //! The slow part of a build, a compilation or a link.
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, mpsc};
@@ -8,7 +7,9 @@ use std::sync::{Arc, mpsc};
 use scoria_interface::{BuildInput, BuildRequest, Failure, FailureKind, Header, Options};
 
 use super::{Binary, BinaryKind, BuildStatus, Executable, Program};
+use crate::error::catch_panic;
 use crate::platform::ComputeDevice;
+use crate::process::PerProcess;
 use crate::{Code, Error, Result, compiler};
 
 /// Each job needs a compiler process, so with this many in the background the caller runs its own.
@@ -61,9 +62,8 @@ impl Job {
         for (place, task) in std::mem::take(&mut self.tasks) {
             let device = &self.program.devices[place];
             // Other threads wait for the status to change, so it must, whatever happens.
-            let made = catch_unwind(AssertUnwindSafe(|| self.make(task, device))).unwrap_or_else(
-                |panic| Err(Failure::new(FailureKind::Bug, Error::from_panic(&*panic).to_string())),
-            );
+            let made = catch_panic(|| Ok(self.make(task, device)))
+                .unwrap_or_else(|error| Err(Failure::new(FailureKind::Bug, error.to_string())));
             let build = &mut self.program.builds.lock()[place];
             match made {
                 Ok((binary, log)) => {
@@ -83,26 +83,26 @@ impl Job {
     /// Runs the job and then `notify`, on another thread if it can. A failure is returned only if
     /// it is known by the end of the call.
     pub fn run_in_background(self, notify: impl FnOnce() + Send + 'static) -> Result<()> {
-        static IN_BACKGROUND: AtomicUsize = AtomicUsize::new(0);
+        static IN_BACKGROUND: PerProcess<AtomicUsize> = PerProcess::new();
         let (sender, receiver) = mpsc::channel::<(Self, Box<dyn FnOnce() + Send>)>();
         let body = move || {
             let Ok((job, notify)) = receiver.recv() else { return };
             let context = job.program.context.clone();
             let outcome = job.run();
-            IN_BACKGROUND.fetch_sub(1, Ordering::Relaxed);
+            IN_BACKGROUND.get().fetch_sub(1, Ordering::Relaxed);
             outcome.unwrap_or_else(|error| context.notify(&error.to_string()));
             drop(context);
             notify();
         };
-        if IN_BACKGROUND.fetch_add(1, Ordering::Relaxed) < MOST_IN_BACKGROUND
+        if IN_BACKGROUND.get().fetch_add(1, Ordering::Relaxed) < MOST_IN_BACKGROUND
             // Invalid options are an error of the call itself.
             && Options::parse(&self.options, false).is_ok()
-            && crate::queue::spawn("scoria-build", body).is_ok()
+            && crate::process::spawn("scoria-build", body).is_ok()
         {
             sender.send((self, Box::new(notify))).expect("the thread waits for its job");
             return Ok(());
         }
-        IN_BACKGROUND.fetch_sub(1, Ordering::Relaxed);
+        IN_BACKGROUND.get().fetch_sub(1, Ordering::Relaxed);
         let outcome = self.run();
         notify();
         outcome

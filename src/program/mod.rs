@@ -12,7 +12,6 @@ mod specializer;
 
 use std::sync::Arc;
 
-use parking_lot::{Condvar, Mutex, MutexGuard};
 pub use scoria_interface::BinaryKind;
 use scoria_interface::{BuildInput, Bytes, Header, Options};
 
@@ -25,6 +24,7 @@ pub(crate) use specializer::{Shape, Sighting};
 use self::job::{Stage, Task};
 use crate::context::Context;
 use crate::platform::ComputeDevice;
+use crate::process::sync::{Condvar, Mutex, MutexGuard};
 use crate::{Result, bail, ensure, error};
 
 pub struct Program {
@@ -232,9 +232,8 @@ impl Program {
     /// Waits for running jobs. Most drivers build within the call even when given a callback, and
     /// applications have come to use the result at once.
     fn finished_builds(&self) -> MutexGuard<'_, Vec<Build>> {
-        let mut builds = self.builds.lock();
-        self.job_ended.wait_while(&mut builds, |builds| builds.iter().any(Build::is_in_progress));
-        builds
+        let is_busy = |builds: &mut Vec<Build>| builds.iter().any(Build::is_in_progress);
+        self.job_ended.wait_while(self.builds.lock(), is_busy)
     }
 
     /// The bitcode for `device`, if it is that of a compiled object or a library.

@@ -5,12 +5,13 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 use std::time::Instant;
 
-use parking_lot::Mutex;
 use scoria_interface::{KernelInfo, KnownWord, VariantKey};
 
 use crate::device::{Device, Executable, RangePart, volume};
+use crate::process::PerProcess;
+use crate::process::sync::Mutex;
 use crate::settings::{Specialize, settings};
-use crate::{Result, compiler, error};
+use crate::{Result, compiler, ensure, error};
 
 /// A kernel is hot after this many launches over one range, or after a few of so many work-items.
 const HOT_LAUNCHES: u64 = 256;
@@ -21,7 +22,7 @@ const FEWEST_LAUNCHES: u64 = 4;
 const MOST_ATTEMPTS: usize = 4;
 
 /// One kernel is compiled at a time, to leave the application its cores.
-static IS_BUSY: AtomicBool = AtomicBool::new(false);
+static IS_BUSY: PerProcess<AtomicBool> = PerProcess::new();
 
 /// A launch of one part, as far as it matters here.
 #[derive(Clone, Copy)]
@@ -116,7 +117,8 @@ impl Specializer {
             (HOT_ITEMS / volume(launch.shape.global_size)).clamp(FEWEST_LAUNCHES, HOT_LAUNCHES);
         let is_hot =
             |delay| *launches >= needed << (2 * attempts.len()) && start.elapsed() >= delay;
-        if delay.is_some_and(|delay| !is_hot(delay) || IS_BUSY.swap(true, Ordering::Acquire)) {
+        if delay.is_some_and(|delay| !is_hot(delay) || IS_BUSY.get().swap(true, Ordering::Acquire))
+        {
             return None;
         }
 
@@ -158,10 +160,10 @@ impl Job {
     fn start(self) {
         let body = move || {
             self.run();
-            IS_BUSY.store(false, Ordering::Release);
+            IS_BUSY.get().store(false, Ordering::Release);
         };
-        if crate::queue::spawn("scoria-tune", body).is_err() {
-            IS_BUSY.store(false, Ordering::Release);
+        if crate::process::spawn("scoria-tune", body).is_err() {
+            IS_BUSY.get().store(false, Ordering::Release);
         }
     }
 
@@ -179,6 +181,8 @@ impl Job {
     fn compile(&self) -> Result<Arc<dyn Executable>> {
         let code = compiler::generate(&self.kernel.ir, &self.key, compiler::Urgency::Background)
             .map_err(|failure| error!(OutOfResources, "{failure}"))?;
+        // An application that has released everything may be about to fork.
+        ensure!(Arc::strong_count(&self.outcome) > 1, InvalidProgram, "its program is gone");
         let executable = self.device.load(&self.kernel, &code)?;
         let Shape { global_size, group_size, local_bytes } = self.shape;
         let groups = std::array::from_fn(|d| global_size[d] / u64::from(group_size[d]));

@@ -1,17 +1,16 @@
 //! Commands that wait for their dependencies.
 
 use std::collections::VecDeque;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
-
-use parking_lot::Mutex;
 
 use super::command::{Attempt, BoxedCommand};
 use super::event::{Event, Status};
 use super::timeline::Timeline;
+use crate::Code;
 use crate::context::Context;
-use crate::{Code, Error};
+use crate::error::catch_panic;
+use crate::process::sync::Mutex;
 
 pub(super) struct Deferred {
     command: Mutex<Option<BoxedCommand>>,
@@ -64,8 +63,7 @@ impl Deferred {
             return event.fail_unsubmitted(Code::ExecStatusErrorForEventsInWaitList, ready);
         }
         // A panic would leave the command's waiters blocked for good.
-        let attempt = catch_unwind(AssertUnwindSafe(|| command.attempt(ready)));
-        match attempt.unwrap_or_else(|panic| Err(Error::from_panic(&*panic))) {
+        match catch_panic(|| command.attempt(ready)) {
             // The application may have flushed long ago, and need not call again.
             Ok(Attempt::Submitted(ticket)) => self.timeline.watch_or_log(ticket),
             Ok(Attempt::Blocked(command, transfers)) => {

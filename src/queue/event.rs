@@ -3,14 +3,22 @@
 use std::sync::atomic::{AtomicI32, AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 
-use parking_lot::{Condvar, Mutex};
-
 use super::callbacks::CallbackThread;
 use super::command::Timings;
 use super::deferred::{Deferred, Ready};
 use super::timeline::Timeline;
 use crate::device::{Ticket, now};
+use crate::process::PerProcess;
+use crate::process::sync::{Condvar, Mutex};
 use crate::{Code, Result, bail, ensure};
+
+/// The user events that have not ended.
+static OPEN_USER_EVENTS: PerProcess<AtomicU64> = PerProcess::new();
+
+/// Whether some command may be waiting for the application.
+pub(super) fn has_open_user_event() -> bool {
+    OPEN_USER_EVENTS.get().load(Ordering::Relaxed) > 0
+}
 
 /// The stages of a command, in order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -86,6 +94,7 @@ struct Callback {
 impl Event {
     /// An event that the application completes.
     pub fn user() -> Arc<Self> {
+        OPEN_USER_EVENTS.get().fetch_add(1, Ordering::Relaxed);
         Self::new(None, Status::Submitted, None)
     }
 
@@ -101,7 +110,7 @@ impl Event {
             queued_at,
             timings: OnceLock::new(),
             listeners: Mutex::default(),
-            advanced: Condvar::new(),
+            advanced: Condvar::default(),
         })
     }
 
@@ -236,7 +245,7 @@ impl Event {
 
     fn block_until(&self, stage: Status) {
         if self.known_status() < stage {
-            self.advanced.wait_while(&mut self.listeners.lock(), |_| self.known_status() < stage);
+            drop(self.advanced.wait_while(self.listeners.lock(), |_| self.known_status() < stage));
         }
     }
 
@@ -262,6 +271,9 @@ impl Event {
         }
         self.status.store(status.value(), Ordering::Release);
         self.advanced.notify_all();
+        if self.timeline.is_none() {
+            OPEN_USER_EVENTS.get().fetch_sub(1, Ordering::Relaxed);
+        }
         if listeners.callbacks.is_empty() && listeners.dependants.is_empty() {
             return true;
         }
@@ -279,7 +291,7 @@ impl Event {
 impl Drop for Event {
     /// Nothing can complete a user event that is gone, so the commands behind it fail.
     fn drop(&mut self) {
-        if !self.listeners.get_mut().dependants.is_empty() {
+        if self.timeline.is_none() || !self.listeners.get_mut().dependants.is_empty() {
             let mut ready = Ready::default();
             self.advance(Status::Failed(Code::InvalidEvent as i32), &mut ready);
             ready.run();

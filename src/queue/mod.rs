@@ -15,11 +15,8 @@ mod timeline;
 mod tracer;
 mod transfers;
 
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
-use parking_lot::Mutex;
-
-pub(crate) use callbacks::spawn;
 pub use command::{BufferUses, Submission, Uses, Work};
 pub use event::{Event, Profile, Status};
 pub(crate) use timeline::Timeline;
@@ -27,10 +24,16 @@ pub use transfers::{Migration, Window};
 
 use self::command::{Attempt, Command};
 use self::deferred::Ready;
+use self::event::has_open_user_event;
 use crate::context::Context;
 use crate::device::Ticket;
 use crate::platform::ComputeDevice;
+use crate::process::is_our_thread;
+use crate::process::sync::Mutex;
 use crate::{Result, ensure};
+
+/// A queue defers at most twice this many commands, unless a user event may be holding them.
+const DEFERRAL_INTERVAL: u64 = 4096;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct QueueProperties {
@@ -56,6 +59,9 @@ struct State {
     deferred: Vec<Arc<Event>>,
     /// The last command has [ended early](Order::may_end_early).
     ended_early: bool,
+    deferrals: u64,
+    /// The deferred command at the last multiple of [`DEFERRAL_INTERVAL`].
+    milestone: Weak<Event>,
 }
 
 /// How a command is ordered within its queue, besides its wait list.
@@ -211,10 +217,15 @@ impl Queue {
             }
         }
         state.supersede(order);
-        state.add_deferred(order, &event);
+        let overdue = state.add_deferred(order, &event);
         drop(state);
         deferred::defer(command.boxed(), self.context.clone(), &unmet, &mut ready);
         ready.run();
+        // This bounds the memory of an application that never waits. One of our threads may be the
+        // one that would submit the command.
+        if let Some(overdue) = overdue.filter(|_| !has_open_user_event() && !is_our_thread()) {
+            overdue.wait_for_ticket();
+        }
         Ok(event)
     }
 }
@@ -230,7 +241,8 @@ impl State {
         }
     }
 
-    fn add_deferred(&mut self, order: Order, event: &Arc<Event>) {
+    /// Now and then, gives a command that was deferred long ago.
+    fn add_deferred(&mut self, order: Order, event: &Arc<Event>) -> Option<Arc<Event>> {
         // Pruning only when the list would grow keeps the cost for each command constant.
         if self.deferred.len() == self.deferred.capacity() {
             let ended =
@@ -242,5 +254,8 @@ impl State {
         if order.before_all_later {
             self.barrier = Some(event.clone());
         }
+        self.deferrals += 1;
+        let is_due = self.deferrals.is_multiple_of(DEFERRAL_INTERVAL);
+        is_due.then(|| std::mem::replace(&mut self.milestone, Arc::downgrade(event)))?.upgrade()
     }
 }

@@ -8,15 +8,16 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering};
 use std::time::Duration;
 
-use parking_lot::{Condvar, Mutex, MutexGuard};
 use smallvec::SmallVec;
 
-use super::callbacks::spawn;
 use super::command::BufferUses;
 use super::deferred::Ready;
 use super::event::{Event, Status};
 use super::tracer::Tracer;
 use crate::device::{Device, DeviceError, DeviceResult, Operation, Ticket, Timing};
+use crate::error::catch_panic;
+use crate::process::spawn;
+use crate::process::sync::{Condvar, Mutex};
 use crate::{Code, Error, Result};
 
 /// The device is polled each time that this many more commands are in flight.
@@ -80,7 +81,7 @@ impl Timeline {
             backlog: AtomicUsize::new(0),
             released_bytes: AtomicU64::new(0),
             state: Mutex::default(),
-            watch_requested: Condvar::new(),
+            watch_requested: Condvar::default(),
             tracer: Tracer::new(name),
         })
     }
@@ -202,7 +203,7 @@ impl Timeline {
         }
         state.watched = state.watched.max(ticket);
         if state.has_thread {
-            self.watch_requested.notify_one();
+            self.watch_requested.notify_all();
         } else {
             let timeline = self.clone();
             spawn("scoria-complete", move || timeline.retire_watched())?;
@@ -219,21 +220,17 @@ impl Timeline {
     }
 
     fn retire_watched(&self) {
-        let mut state = self.state.lock();
+        // The oldest comes first, as a watch on it may arrive during the wait.
+        let next = |state: &State| state.oldest_up_to(state.watched);
         loop {
-            // The oldest comes first, as a watch on it may arrive during the wait.
-            if let Some(ticket) = state.oldest_up_to(state.watched) {
-                MutexGuard::unlocked(&mut state, || {
-                    let complete = self.device.wait(ticket).and_then(|()| self.device.poll());
-                    // The events carry the error to the application.
-                    let _ = self.retire(complete);
-                });
-            } else if self.watch_requested.wait_for(&mut state, LINGER).timed_out()
-                && state.oldest_up_to(state.watched).is_none()
-            {
-                state.has_thread = false;
-                return;
-            }
+            let is_idle = |state: &mut State| next(state).is_none();
+            let mut state = self.watch_requested.wait_at_most(LINGER, self.state.lock(), is_idle);
+            let Some(ticket) = next(&state) else { return state.has_thread = false };
+            drop(state);
+            let complete = || Ok(self.device.wait(ticket).and_then(|()| self.device.poll()));
+            let lost = |error: Error| Err(DeviceError::Lost(error.to_string()));
+            // The events carry the error to the application.
+            let _ = self.retire(catch_panic(complete).unwrap_or_else(lost));
         }
     }
 
@@ -252,7 +249,7 @@ impl Timeline {
             state.in_flight.pop_front_if(|oldest| oldest.event.ticket() <= limit)
         {
             if let Some(step) = command.after.take_if(|_| status == Status::Complete)
-                && let Err(error) = step()
+                && let Err(error) = catch_panic(step)
             {
                 (state.spoiled, state.untold) = (self.latest(), Some(error));
                 self.has_untold.store(true, Ordering::Release);

@@ -3,9 +3,8 @@
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
-use parking_lot::Mutex;
-
 use crate::device::{Memory, Operation, Timing};
+use crate::process::sync::Mutex;
 use crate::trace::{self, Track};
 
 pub struct Tracer {

@@ -130,6 +130,45 @@ fn a_damaged_unusable_or_disabled_cache_costs_only_time() {
 
     fs::write(child.cache_folder(), "a file in the folder's place").unwrap();
     child.env("SCORIA_CACHE", "on").on(CPU, body);
+    // Not even root can write there.
+    child.env("SCORIA_CACHE_DIR", "/proc/self").on(CPU, body);
+}
+
+#[test]
+fn a_cache_with_no_room_costs_only_time() {
+    let child = Child::new();
+    child.on(CPU, |cl| {
+        // SAFETY: the limit is valid to read. A write past it would end the process.
+        unsafe {
+            libc::setrlimit(libc::RLIMIT_FSIZE, &libc::rlimit { rlim_cur: 256, rlim_max: 256 })
+        };
+        assert_eq!(value_of(cl, "", "7", ""), 7);
+    });
+    assert_eq!(cache_entries(&child).len(), 0);
+}
+
+#[test]
+fn another_device_or_build_of_scoria_is_a_miss() {
+    fn compiles(cl: &Session) -> bool {
+        assert_eq!(value_of(cl, "", "7", ""), 7);
+        !compilers().is_empty()
+    }
+    let (miss, hit) = (|cl: &Session| assert!(compiles(cl)), |cl: &Session| assert!(!compiles(cl)));
+    let mut child = Child::new();
+    let folder = child.work_folder();
+    for name in ["libscoria.so", "scoria-cc"] {
+        fs::copy(scoria_tests::built_file(name), folder.join(name)).unwrap();
+    }
+    fs::write(folder.join("scoria.icd"), folder.join("libscoria.so").to_str().unwrap()).unwrap();
+    child.env("OCL_ICD_VENDORS", &folder).on_each_device(miss);
+    child.on_each_device(hit);
+    child.env("SCORIA_VULKAN_DISABLE", "all").on(DeviceKind::Vulkan, miss);
+
+    let mut compiler = fs::File::options().append(true).open(folder.join("scoria-cc")).unwrap();
+    std::io::Write::write_all(&mut compiler, b"another build").unwrap();
+    drop(compiler);
+    child.on(CPU, miss);
+    child.on(CPU, hit);
 }
 
 #[test]
@@ -177,8 +216,16 @@ fn a_busy_compiler_ends_with_a_killed_host() {
     let child = Child::new();
     child.outcome(|| {
         start_endless_build(&Session::open(CPU));
-        fs::write("compiler", compilers()[0].to_string()).unwrap();
+        let compiler = compilers()[0];
+        fs::write("compiler", compiler.to_string()).unwrap();
         thread::sleep(Duration::from_millis(300));
+        // SAFETY: the child only sleeps. It holds the socket open, as a pool of workers would.
+        unsafe {
+            if libc::fork() == 0 {
+                while parent_of(compiler).is_some() && libc::sleep(1) == 0 {}
+                libc::_exit(0);
+            }
+        }
         signal(std::process::id() as i32, libc::SIGKILL);
     });
     let compiler = fs::read_to_string(child.work_folder().join("compiler")).unwrap();

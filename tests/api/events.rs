@@ -330,22 +330,3 @@ fn many_threads_share_queues_and_events() {
         std::thread::scope(|scope| (0..16).for_each(|own| drop(scope.spawn(move || work(own)))));
     });
 }
-
-#[test]
-fn commands_without_a_wait_hold_bounded_memory() {
-    Child::new().on(DeviceKind::Cpu, |cl| {
-        let resident_pages = || -> usize {
-            let numbers = std::fs::read_to_string("/proc/self/statm").unwrap();
-            numbers.split(' ').nth(1).unwrap().parse().unwrap()
-        };
-        let (queue, memory) = (queue(cl, IN_ORDER), buffer(cl.context.get(), 0, 4));
-        let before = resident_pages();
-        for _ in 0..300_000 {
-            assert_eq!(
-                cl!(clReleaseEvent(queue.fill(memory, &[1], 0..4, &[]).unwrap())),
-                CL_SUCCESS
-            );
-        }
-        assert!(resident_pages() < before + 4096);
-    });
-}

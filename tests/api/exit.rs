@@ -52,3 +52,55 @@ fn objects_may_be_released_after_the_drivers_exit_handlers() {
     });
     assert!(outcome.stdout.contains("released"), "{}", outcome.stdout);
 }
+
+#[test]
+#[cfg(unix)]
+fn a_process_may_exit_while_its_other_threads_keep_calling() {
+    Child::new().without_validation().on_each_device(|cl| {
+        let source = "kernel void add(global uint *x) { x[get_global_id(0)] += 1; }";
+        let (kernel, numbers) = (cl.kernel(source, "add"), cl.zeroed::<u32>(1 << 16));
+        cl.launch(&kernel, &[&numbers], &[1 << 16], &[]).wait().unwrap();
+        // Calls may fail once the exit has begun.
+        let keep_calling = |kernel: opencl3::kernel::Kernel| loop {
+            _ = cl.enqueue(&kernel, &[], &[1 << 16], &[]).map(|event| event.wait());
+            let made = create!(clCreateBuffer(cl.context.get(), 0, 1 << 20, null_mut()));
+            _ = made.map(|memory| cl!(clReleaseMemObject(memory)));
+        };
+        std::thread::scope(|scope| {
+            for _ in 0..4 {
+                let own = kernel.clone();
+                scope.spawn(move || keep_calling(own));
+            }
+            std::thread::sleep(Duration::from_millis(100));
+            std::process::exit(0)
+        })
+    });
+}
+
+/// The handler comes after the thread's own variables are gone, and before or after the driver's.
+#[test]
+#[cfg(unix)]
+fn exit_handlers_may_start_new_work() {
+    extern "C" fn early() {
+        [DeviceKind::Cpu, DeviceKind::Vulkan]
+            .map(Session::open)
+            .iter()
+            .for_each(Session::assert_works);
+        println!("early");
+    }
+    extern "C" fn late() {
+        Session::open(DeviceKind::Cpu).assert_works();
+        println!("late");
+    }
+    let outcome = Child::new().without_validation().run(|| {
+        // SAFETY: the handler is part of this program.
+        unsafe { libc::atexit(late) };
+        [DeviceKind::Cpu, DeviceKind::Vulkan]
+            .map(Session::open)
+            .iter()
+            .for_each(Session::assert_works);
+        // SAFETY: as above.
+        unsafe { libc::atexit(early) };
+    });
+    assert!(outcome.stdout.contains("early\nlate"), "{}", outcome.stdout);
+}

@@ -41,6 +41,54 @@ fn a_byte_order_mark_crlf_and_latin_1_are_accepted() {
 }
 
 #[test]
+#[cfg(unix)]
+fn a_working_directory_may_have_a_name_in_latin_1() {
+    use std::os::unix::ffi::OsStrExt;
+    on_the_cpu(|cl| {
+        let folder = std::ffi::OsStr::from_bytes(b"caf\xe9");
+        fs::create_dir(folder).and_then(|()| std::env::set_current_dir(folder)).unwrap();
+        fs::write("a.h", "#define A 7").unwrap();
+        assert_eq!(run(cl, &format!("#include \"a.h\"\n{}", kernel("A")), ""), 7);
+    });
+}
+
+#[test]
+fn options_are_text_that_no_shell_sees_and_write_no_file() {
+    on_the_cpu(|cl| {
+        let source =
+            format!("#define TEXT(x) #x\n#define OF(x) TEXT(x)\n{}", kernel("sizeof OF(A)"));
+        assert_eq!(run(cl, &source, "-DA=$(touch\u{a0}x);`id`>y|*\t-D\t'B=a b'\r\n"), 21);
+        assert_eq!(run(cl, &source, r#"-D A="one  two" -I "-o" -I @list"#), 8);
+        let writing = ["-o x", "-MF x", "-Wp,-MD,x", "-save-temps", "-ftime-trace=x", "@x"];
+        for options in writing.into_iter().chain(["-fplugin=x.so", "-load x.so", "-mllvm -load=x"])
+        {
+            assert_eq!(cl.try_build(&source, options).unwrap_err().0, CL_INVALID_BUILD_OPTIONS);
+        }
+        assert_eq!(fs::read_dir(".").unwrap().count(), 0);
+    });
+}
+
+#[test]
+fn loops_that_ask_for_endless_unrolling_are_built_as_loops() {
+    on_each_device(|cl| {
+        let header =
+            |name| format!("_Pragma(\"unroll\") for (uint {name} = 0; {name} < 2000; {name}++)");
+        let loops = ["i", "j", "k"].map(header).join(" ");
+        let source = format!(
+            "kernel void k(global uint *out) {{
+                uint x = *out;
+                if (x == 0) {{
+                    {loops} x = x * x + (i ^ j ^ k);
+                    _Pragma(\"unroll 1000000000\") for (uint i = 0; i < 2000000000; i++) x = x * x + i;
+                }}
+                *out = x + 1;
+            }}"
+        );
+        assert_eq!(run(cl, &source, ""), 6);
+    });
+}
+
+#[test]
 fn pragma_once_knows_a_file_by_any_name() {
     on_the_cpu(|cl| {
         fs::create_dir("folder").unwrap();
@@ -98,6 +146,7 @@ fn inlining_does_not_explode() {
 fn endless_text_endless_nesting_and_assembly_fail_alone() {
     on_the_cpu(|cl| {
         assert_fails_alone(cl, "#include \"/dev/zero\"", "file not found");
+        assert_fails_alone(cl, "#pragma clang __debug crash", "ended without an answer");
         assert_fails_alone(cl, "#include __FILE__", "nested too deeply");
         assert_fails_alone(cl, &kernel(&"(".repeat(100_000)), "bracket nesting");
         assert_fails_alone(cl, &kernel(&"~".repeat(4_000_000)), "overflowed its stack");

@@ -50,6 +50,12 @@ impl Child {
         self
     }
 
+    /// For a test that the validation layers would slow down or disturb.
+    pub fn without_validation(&mut self) -> &mut Self {
+        self.sandbox.validate = false;
+        self.env("SCORIA_TEST_VALIDATE", "0").env("VK_INSTANCE_LAYERS", "")
+    }
+
     /// The child's working directory.
     pub fn work_folder(&self) -> PathBuf {
         self.sandbox.work_folder()

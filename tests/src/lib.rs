@@ -12,10 +12,10 @@ mod sandbox;
 mod session;
 
 pub use child::{Child, in_child, on_each_device, serve_if_child};
-pub use process::Outcome;
-pub use raw::{Info, loader, query};
+pub use process::{Outcome, resident_bytes};
+pub use raw::{Info, driver_function, loader, query};
 pub use sandbox::{Sandbox, built_driver, built_file, peer_vendors, validating};
-pub use session::{Argument, DeviceKind, Local, Session, platform, set_arguments};
+pub use session::{Argument, DeviceKind, Local, Session, last_message, platform, set_arguments};
 
 /// All that a test file needs.
 pub mod prelude {
@@ -26,5 +26,7 @@ pub mod prelude {
     pub use opencl3::memory::{Buffer, ClMem};
 
     pub use crate::{Child, DeviceKind, Local, Session};
-    pub use crate::{cl, create, in_child, info, on_each_device, platform, set_arguments};
+    pub use crate::{
+        cl, create, in_child, info, last_message, on_each_device, platform, set_arguments,
+    };
 }

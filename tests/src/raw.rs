@@ -1,6 +1,6 @@
 //! Raw calls into the ICD loader. They check nothing, so that tests can pass bad arguments.
 
-use std::ffi::c_void;
+use std::ffi::{CString, c_char, c_void};
 use std::ops::Deref;
 use std::ptr::null_mut;
 
@@ -38,6 +38,17 @@ macro_rules! info {
 
 pub fn loader() -> &'static cl3::OpenCl {
     cl3::load_library().as_ref().expect("the OpenCL loader is installed").deref()
+}
+
+/// A function of the driver's own, past the checks of the loader.
+pub fn driver_function(name: &str) -> *mut c_void {
+    let (platform, name) = (crate::platform().id(), CString::new(name).unwrap());
+    let finder = c"clIcdGetFunctionAddressForPlatformKHR".as_ptr();
+    let finder = cl!(clGetExtensionFunctionAddressForPlatform(platform, finder));
+    // SAFETY: the function of that name has this type.
+    let find: extern "C" fn(*mut c_void, *const c_char) -> *mut c_void =
+        unsafe { std::mem::transmute(finder) };
+    find(platform, name.as_ptr())
 }
 
 pub fn query<T: Info>(

@@ -1,7 +1,8 @@
 //! A context and a queue on one device, with the ordinary calls. Each panics when it fails.
 
-use std::ffi::c_void;
+use std::ffi::{CStr, c_char, c_void};
 use std::ptr::{null, null_mut};
+use std::sync::Mutex;
 
 use bytemuck::Pod;
 use opencl_sys::*;
@@ -56,6 +57,21 @@ impl DeviceKind {
     }
 }
 
+static LAST_MESSAGE: Mutex<String> = Mutex::new(String::new());
+
+extern "C" fn hear(message: *const c_char, _: *const c_void, _: usize, _: *mut c_void) {
+    // A forked child may have inherited the lock.
+    if let Ok(mut last) = LAST_MESSAGE.try_lock() {
+        // SAFETY: the driver passes a terminated string.
+        *last = unsafe { CStr::from_ptr(message) }.to_string_lossy().into_owned();
+    }
+}
+
+/// Takes what the error callback of any session heard last.
+pub fn last_message() -> String {
+    std::mem::take(&mut LAST_MESSAGE.lock().unwrap())
+}
+
 /// For raw calls, `device.id()`, `context.get()` and `queue.get()` give the handles.
 pub struct Session {
     pub kind: DeviceKind,
@@ -67,7 +83,7 @@ pub struct Session {
 impl Session {
     pub fn open(kind: DeviceKind) -> Self {
         let device = kind.device();
-        let context = Context::from_device(&device).unwrap();
+        let context = Context::from_devices(&[device.id()], &[], Some(hear), null_mut()).unwrap();
         let queue = CommandQueue::create_default_with_properties(&context, 0, 0).unwrap();
         if kind == DeviceKind::Vulkan && validating() && peer_vendors().is_none() {
             // The Vulkan loader passes over a layer that is not installed.
@@ -132,6 +148,15 @@ impl Session {
     #[track_caller]
     pub fn kernel(&self, source: &str, name: &str) -> Kernel {
         Kernel::create(&self.build(source, ""), name).unwrap()
+    }
+
+    /// Shows that the context still works, from a build to a read.
+    #[track_caller]
+    pub fn assert_works(&self) {
+        let source = "kernel void thrice(global uint *x) { x[get_global_id(0)] *= 3; }";
+        let numbers = self.buffer(&[5u32; 1 << 16]);
+        self.launch(&self.kernel(source, "thrice"), &[&numbers], &[1 << 16], &[]);
+        assert!(self.read(&numbers) == [15; 1 << 16]);
     }
 
     /// Sets the arguments and enqueues the kernel. An empty `local` leaves the size to the driver.

@@ -77,7 +77,8 @@ impl<'a> Container<'a> {
             rest.split_off(..length as usize).ok_or(ContainerError::Damaged)
         };
         let options = str::from_utf8(section()?).map_err(|_| ContainerError::Damaged)?;
-        Ok(Self { kind, options, bitcode: section()?, finished: section()? })
+        let container = Self { kind, options, bitcode: section()?, finished: section()? };
+        rest.is_empty().then_some(container).ok_or(ContainerError::Damaged)
     }
 }
 
@@ -116,5 +117,6 @@ mod tests {
             let body = &bytes[..length];
             assert!(Container::read(&[body, blake3::hash(body).as_bytes()].concat()).is_err());
         }
+        assert!(Container::read(&[&bytes[..], blake3::hash(&bytes).as_bytes()].concat()).is_err());
     }
 }

@@ -7,6 +7,7 @@
 
 #![forbid(unsafe_code)]
 
+mod any_path;
 mod container;
 mod cpu;
 mod options;

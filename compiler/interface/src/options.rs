@@ -31,6 +31,8 @@ const WITHOUT_EFFECT: [&str; 12] = [
     "-Os",
 ];
 
+const WITH_A_VALUE: [&str; 3] = ["-D", "-U", "-I"];
+
 const VERSIONS: [(&str, u32); 6] = [
     ("CL1.0", 100),
     ("CL1.1", 110),
@@ -55,7 +57,7 @@ impl Options {
             Self { version: 120, clang_arguments: Vec::new(), creates_library: false };
         let mut words = split(text)?.into_iter();
         while let Some(word) = words.next() {
-            if let Some(flag) = ["-D", "-U", "-I"].into_iter().find(|flag| word.starts_with(flag)) {
+            if let Some(flag) = WITH_A_VALUE.into_iter().find(|flag| word.starts_with(flag)) {
                 let value =
                     if word == flag { words.next() } else { Some(word[flag.len()..].to_owned()) };
                 let value =
@@ -79,7 +81,15 @@ impl Options {
     }
 
     pub fn has(&self, option: &str) -> bool {
-        self.clang_arguments.iter().any(|argument| argument == option)
+        let mut arguments = self.clang_arguments.iter();
+        while let Some(argument) = arguments.next() {
+            if WITH_A_VALUE.contains(&&**argument) {
+                arguments.next();
+            } else if argument == option {
+                return true;
+            }
+        }
+        false
     }
 }
 
@@ -150,6 +160,12 @@ mod tests {
             arguments(r#"-DT="unsigned int" -DX=$(a);`b`|*"#),
             ["-D", "T=unsigned int", "-D", "X=$(a);`b`|*"]
         );
+    }
+
+    #[test]
+    fn a_value_is_never_taken_for_an_option() {
+        let options = Options::parse("-I -cl-fast-relaxed-math -I -I -w", false).unwrap();
+        assert_eq!(["-cl-fast-relaxed-math", "-w"].map(|name| options.has(name)), [false, true]);
     }
 
     #[test]

@@ -28,6 +28,7 @@ pub struct BuildRequest {
     pub executable: bool,
     pub target: Target,
     /// Relative include paths start here.
+    #[serde(with = "crate::any_path")]
     pub working_directory: PathBuf,
 }
 
@@ -156,7 +157,10 @@ pub fn receive<T: DeserializeOwned>(stream: &mut impl Read) -> io::Result<T> {
     if length > MESSAGE_LIMIT {
         return Err(io::Error::other(format!("a message of {length} bytes is past the limit")));
     }
-    let mut body = vec![0; length as usize];
-    stream.read_exact(&mut body)?;
+    let mut body = Vec::new();
+    body.try_reserve_exact(length as usize)?;
+    if stream.take(length).read_to_end(&mut body)? < length as usize {
+        return Err(io::ErrorKind::UnexpectedEof.into());
+    }
     postcard::from_bytes(&body).map_err(io::Error::other)
 }

@@ -1,4 +1,4 @@
-//! `scoria-cc serve`: answers the runtime's requests until it hangs up.
+//! `scoria-cc serve`: answers the runtime's requests until it hangs up or falls silent.
 //!
 //! A panic fails one request. A crash or a fatal error in LLVM ends the process, and the runtime
 //! puts what it wrote to standard error into the build log.
@@ -22,18 +22,22 @@ const MEMORY_VARIABLE: &str = "SCORIA_CC_MEMORY_MIB";
 const DEFAULT_MEMORY_MIB: u64 = 4096;
 const WATCH_PERIOD: Duration = Duration::from_millis(200);
 
+/// The process then gives back its memory, and lets a host go on that waits for all its children.
+const IDLE_TIME: Duration = Duration::from_secs(5);
+
 pub fn serve() -> io::Result<()> {
     system::detach_from_host();
     let mut input = BufReader::new(io::stdin());
     let mut output = system::take_standard_output()?;
     thread::Builder::new().spawn(watch)?;
-    loop {
+    while !input.buffer().is_empty() || system::wait_for_request(IDLE_TIME) {
         match receive(&mut input) {
             Ok(request) => send(&mut output, &answer(&request).unwrap_or_else(Reply::Failed))?,
             Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => return Ok(()),
             Err(error) => return Err(error),
         }
     }
+    Ok(())
 }
 
 fn answer(request: &Request) -> Result<Reply, Failure> {

@@ -3,6 +3,8 @@
 use std::fs::{self, File};
 use std::io;
 use std::os::fd::AsFd;
+use std::os::unix::process::parent_id;
+use std::sync::LazyLock;
 use std::time::Duration;
 
 /// Closes the descriptors that leaked in from the host, and leaves no core file on a crash.
@@ -24,9 +26,19 @@ pub fn take_standard_output() -> io::Result<File> {
     Ok(output.into())
 }
 
-/// Whether the other end of standard input closed within the time.
+/// Whether there was something to read on standard input within the time.
+pub fn wait_for_request(time: Duration) -> bool {
+    poll_input(libc::POLLIN, time)
+}
+
+/// Whether the host hung up or ended within the time. A fork of it may keep its socket open.
 pub fn wait_for_hang_up(time: Duration) -> bool {
-    let mut input = libc::pollfd { fd: libc::STDIN_FILENO, events: libc::POLLRDHUP, revents: 0 };
+    static HOST: LazyLock<u32> = LazyLock::new(parent_id);
+    *HOST != parent_id() || poll_input(libc::POLLRDHUP, time)
+}
+
+fn poll_input(events: libc::c_short, time: Duration) -> bool {
+    let mut input = libc::pollfd { fd: libc::STDIN_FILENO, events, revents: 0 };
     // SAFETY: the list has the one entry that its count says.
     unsafe { libc::poll(&mut input, 1, time.as_millis() as i32) > 0 }
 }

@@ -27,6 +27,11 @@ pub fn take_standard_output() -> io::Result<File> {
     Ok(output.into())
 }
 
+/// A pipe cannot be waited for with a limit, so the process stays for as long as its host.
+pub fn wait_for_request(_: Duration) -> bool {
+    true
+}
+
 /// Whether the other end of standard input has closed, after a wait of this long. The look waits
 /// for any read that is under way, and that read sees the end for itself.
 pub fn wait_for_hang_up(time: Duration) -> bool {

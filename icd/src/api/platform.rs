@@ -6,7 +6,7 @@ use std::sync::{Arc, LazyLock};
 
 use opencl_sys::*;
 use scoria_cl::context::Context;
-use scoria_cl::{Code, Result, compiler, settings};
+use scoria_cl::{Code, Result};
 
 use super::table;
 use crate::boundary::{Handle, Info, Object, OutList, Pool, Table, entry_points, name_slots};
@@ -37,6 +37,7 @@ pub struct PlatformObject;
 impl Object for PlatformObject {
     const NAME: &str = "platform";
     const INVALID: Code = Code::InvalidPlatform;
+    const OUTLIVES_FORK: bool = true;
 
     fn pool() -> &'static Pool<Self> {
         static POOL: Pool<PlatformObject> = Pool::new();
@@ -50,9 +51,7 @@ impl Object for PlatformObject {
 
 pub fn raw() -> cl_platform_id {
     static PLATFORM: LazyLock<Handle<PlatformObject>> = LazyLock::new(|| {
-        // Both may hold relative paths, so they are read before the application changes folder.
-        settings::settings();
-        compiler::identity();
+        scoria_cl::start();
         Handle::new(PlatformObject)
     });
     PLATFORM.raw()

@@ -103,8 +103,8 @@ fn create_with_properties(
     Ok(Handle::new(QueueObject { inner, context, device, properties }))
 }
 
-fn release(queue: Handle<QueueObject>) -> Result<()> {
-    queue.clone().release()?;
+fn release(raw: cl_command_queue) -> Result<()> {
+    let Some(queue) = Handle::<QueueObject>::release_and_keep(raw)? else { return Ok(()) };
     // A lost device has nothing to flush, and its queues can still be released.
     let _ = if queue.reference_count() == 0 { queue.inner.release() } else { queue.inner.flush() };
     Ok(())

@@ -210,6 +210,15 @@ impl HostPointer {
         self.0.is_none()
     }
 
+    /// Fails if no program can have memory so many bytes on from here.
+    pub fn check_reach(&self, bytes: u64) -> Result<()> {
+        const ADDRESSES: u64 = 1 << 56;
+        let start = self.0.map_or(0, |start| start.addr().get() as u64);
+        let is_possible = start.saturating_add(bytes) <= ADDRESSES;
+        ensure!(is_possible, InvalidValue, "{bytes} bytes from {start:#x} are beyond any memory");
+        Ok(())
+    }
+
     /// The memory for a command or a memory object to use; `None` for a null pointer.
     ///
     /// # Safety

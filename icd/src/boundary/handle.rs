@@ -1,7 +1,8 @@
 //! The pointers by which applications know objects.
 //!
 //! Each type of object has a pool of slots that is never freed. A pointer is looked up by its
-//! address alone, so one that is null, foreign, of another type or released is an error code.
+//! address alone, so one that is null, foreign, of another type or released is an error code. So is
+//! one from before a fork, as each process has pools of its own.
 
 use std::cell::UnsafeCell;
 use std::collections::VecDeque;
@@ -12,9 +13,10 @@ use std::sync::atomic::{AtomicPtr, AtomicU32, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use opencl_sys::cl_icd::cl_icd_dispatch;
-use parking_lot::Mutex;
 use scoria_cl::context::Context;
 use scoria_cl::device::vulkan::is_exiting;
+use scoria_cl::process::PerProcess;
+use scoria_cl::process::sync::Mutex;
 use scoria_cl::{Code, Error, Result};
 
 use crate::api::table;
@@ -33,6 +35,8 @@ pub trait Object: Send + Sync + Sized + 'static {
     const NAME: &str;
     /// The error for a handle that is not one of these.
     const INVALID: Code;
+    /// A forked child may use its parent's.
+    const OUTLIVES_FORK: bool = false;
 
     fn pool() -> &'static Pool<Self>;
 
@@ -54,7 +58,9 @@ struct Slot<T> {
 // SAFETY: the value is shared only while it has holders, and changed only while it has none.
 unsafe impl<T: Send + Sync> Sync for Slot<T> {}
 
-pub struct Pool<T: 'static> {
+pub type Pool<T> = PerProcess<Slots<T>>;
+
+pub struct Slots<T: 'static> {
     chunks: [OnceLock<&'static [Slot<T>]>; 28],
     vacant: Mutex<Vacant<T>>,
 }
@@ -66,12 +72,14 @@ struct Vacant<T: 'static> {
     released: VecDeque<&'static Slot<T>>,
 }
 
-impl<T: Object> Pool<T> {
-    pub const fn new() -> Self {
+impl<T> Default for Slots<T> {
+    fn default() -> Self {
         let vacant = Vacant { chunks_made: 0, never_used: &[], released: VecDeque::new() };
-        Self { chunks: [const { OnceLock::new() }; _], vacant: Mutex::new(vacant) }
+        Self { chunks: Default::default(), vacant: Mutex::new(vacant) }
     }
+}
 
+impl<T: Object> Slots<T> {
     fn take_slot(&self) -> &'static Slot<T> {
         let mut vacant = self.vacant.lock();
         if vacant.never_used.is_empty() {
@@ -108,38 +116,48 @@ pub struct Handle<T: Object>(&'static Slot<T>);
 impl<T: Object> Handle<T> {
     /// The application has no reference yet: an entry point gives it one by returning the handle.
     pub fn new(value: T) -> Self {
-        let slot = T::pool().take_slot();
+        let slot = T::pool().get().take_slot();
         // SAFETY: the slot has no holders, so nothing else can reach its value.
         unsafe { (*slot.value.get()).write(value) };
-        slot.dispatch_data.store(DISPATCH_DATA.load(Ordering::Relaxed), Ordering::Relaxed);
         slot.holders.store(1, Ordering::Release);
         Self(slot)
     }
 
     pub fn lookup(raw: *mut c_void) -> Result<Self> {
         let hold = |holders: u32| holders.checked_add(1).filter(|_| holders > 0);
-        match T::pool().slot_at(raw.addr()) {
-            Some(slot)
-                if slot
-                    .holders
-                    .fetch_update(Ordering::Acquire, Ordering::Relaxed, hold)
-                    .is_ok() =>
-            {
-                Ok(Self(slot))
-            }
-            Some(_) => Err(Self::released(raw)),
-            None => Err(Error::new(T::INVALID, format!("{raw:p} is no {}", T::NAME))),
-        }
+        let slot =
+            T::pool().get().slot_at(raw.addr()).map_or_else(|| Self::lookup_afar(raw), Ok)?;
+        let held = slot.holders.fetch_update(Ordering::Acquire, Ordering::Relaxed, hold);
+        held.map(|_| Self(slot)).map_err(|_| Self::released(raw))
     }
 
-    /// For this object, and all that are made later.
+    #[cold]
+    fn lookup_afar(raw: *mut c_void) -> Result<&'static Slot<T>> {
+        let message = match Self::inherited(raw) {
+            Some(slot) if T::OUTLIVES_FORK => return Ok(slot),
+            Some(_) => format!("the {} {raw:p} was made before this process was forked", T::NAME),
+            None => format!("{raw:p} is no {}", T::NAME),
+        };
+        Err(Error::new(T::INVALID, message))
+    }
+
+    fn inherited(raw: *mut c_void) -> Option<&'static Slot<T>> {
+        T::pool().inherited().find_map(|slots| slots.slot_at(raw.addr()))
+    }
+
+    /// For every handle that is given out from now on.
     pub fn set_dispatch_data(&self, data: *mut c_void) {
         DISPATCH_DATA.store(data, Ordering::Relaxed);
-        self.0.dispatch_data.store(data, Ordering::Relaxed);
+        self.raw();
     }
 
     /// The pointer that the application knows.
     pub fn raw(&self) -> *mut c_void {
+        // A loader that was unloaded has freed its table, and devices outlive that.
+        let data = DISPATCH_DATA.load(Ordering::Relaxed);
+        if self.0.dispatch_data.load(Ordering::Relaxed) != data {
+            self.0.dispatch_data.store(data, Ordering::Relaxed);
+        }
         std::ptr::from_ref(self.0).cast_mut().cast()
     }
 
@@ -156,13 +174,22 @@ impl<T: Object> Handle<T> {
     }
 
     /// The entry point `clRelease*`.
-    pub fn release(self) -> Result<()> {
-        let references = &self.0.application_references;
+    pub fn release(raw: *mut c_void) -> Result<()> {
+        Self::release_and_keep(raw).map(drop)
+    }
+
+    /// The destructors of a forked child release what it inherited. That succeeds, and gives `None`.
+    pub fn release_and_keep(raw: *mut c_void) -> Result<Option<Self>> {
+        let handle = match Self::lookup(raw) {
+            Err(_) if Self::inherited(raw).is_some() => return Ok(None),
+            found => found?,
+        };
+        let references = &handle.0.application_references;
         references
             .fetch_update(Ordering::Relaxed, Ordering::Relaxed, |count| count.checked_sub(1))
-            .map_err(|_| Self::released(self.raw()))?;
-        drop(Self(self.0));
-        Ok(())
+            .map_err(|_| Self::released(raw))?;
+        drop(Self(handle.0));
+        Ok(Some(handle))
     }
 
     /// The application's references alone.
@@ -202,7 +229,7 @@ impl<T: Object> Drop for Handle<T> {
         if self.0.holders.fetch_sub(1, Ordering::AcqRel) == 1 && !is_exiting() {
             // SAFETY: this was the last holder, and a lookup cannot raise the count from 0.
             unsafe { (*self.0.value.get()).assume_init_drop() };
-            T::pool().vacant.lock().released.push_back(self.0);
+            T::pool().get().vacant.lock().released.push_back(self.0);
         }
     }
 }

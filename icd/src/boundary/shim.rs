@@ -6,12 +6,13 @@
 //! left over are ignored, except that a function that returns a pointer ends in `errcode_ret`.
 
 use std::ffi::c_void;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::ptr::null_mut;
 use std::sync::Arc;
 
 use opencl_sys::{CL_SUCCESS, cl_int};
 use scoria_cl::context::Context;
+use scoria_cl::error::catch_panic;
+use scoria_cl::process::DefaultFloatMode;
 use scoria_cl::{Error, Result};
 
 use super::{Handle, Object};
@@ -210,16 +211,13 @@ where
     R: Return<Arguments>,
 {
     const { assert!(size_of::<F>() == 0, "an entry point captures nothing") };
+    let _float_mode = DefaultFloatMode::enter();
     let _span = scoria_cl::trace::span(name);
     // SAFETY: `F` is `Copy` and has no bytes, so this is a copy of the value given to `fill`.
     let function: F = unsafe { std::mem::zeroed() };
     // SAFETY: the caller's promise, and the parameters end with the call.
-    let call = || match unsafe { P::take_all(arguments) } {
-        Ok(parameters) => function.call(parameters).split(),
-        Err(error) => (None, Err(error)),
-    };
-    let (value, result) = catch_unwind(AssertUnwindSafe(call))
-        .unwrap_or_else(|panic| (None, Err(Error::from_panic(&*panic))));
+    let call = || Ok(function.call(unsafe { P::take_all(arguments) }?).split());
+    let (value, result) = catch_panic(call).unwrap_or_else(|error| (None, Err(error)));
     let status =
         result.map_or_else(|error| report(name, &error, P::context(arguments)), |()| CL_SUCCESS);
     // SAFETY: the caller's promise.

@@ -27,6 +27,8 @@ pub struct NativeKernel {
     entry: usize,
     unit: [u32; 3],
     scratch_bytes: usize,
+    /// So many threads can have their scratch memory at once.
+    most_threads: u64,
     stack_bytes: u64,
     /// The instructions that a work-item runs at most, if the kernel has no loop.
     length: Option<u32>,
@@ -37,7 +39,17 @@ pub struct NativeKernel {
 impl Executable for NativeKernel {}
 
 impl NativeKernel {
-    pub fn load(kernel: &KernelInfo, code: &CpuCode) -> DeviceResult<Self> {
+    /// `allowance` is for the private memory of all threads together.
+    pub fn load(kernel: &KernelInfo, code: &CpuCode, allowance: u64) -> DeviceResult<Self> {
+        let most_threads = allowance / code.scratch_bytes.max(1);
+        // A launch that found no memory would lose the device.
+        let is_refused = |bytes| bytes > KEPT_SCRATCH_BYTES && MmapMut::map_anon(bytes).is_err();
+        if most_threads == 0 || is_refused(code.scratch_bytes as usize) {
+            return Err(DeviceError::OutOfResources(format!(
+                "a group of {} needs {} bytes of private memory",
+                kernel.name, code.scratch_bytes
+            )));
+        }
         if code.stack_bytes > STACK_BYTES as u64 / 2 {
             return Err(DeviceError::OutOfResources(format!(
                 "the kernel needs {} bytes of stack",
@@ -55,6 +67,7 @@ impl NativeKernel {
             entry: code.entry as usize,
             unit: code.unit,
             scratch_bytes: code.scratch_bytes as usize,
+            most_threads,
             stack_bytes: code.stack_bytes,
             length: (!kernel.has_loops).then_some(kernel.instruction_count),
             unit_time: AtomicU64::new(u64::MAX),
@@ -108,8 +121,9 @@ pub fn run(workers: &Workers, launch: Launch) -> DeviceResult<()> {
     let kernel = NativeKernel::of(&running.launch);
     let unit_time = kernel.unit_time.load(Ordering::Relaxed);
     let expected = Duration::from_nanos(unit_time.saturating_mul(count) / 1000);
-    let shared = running.clone();
-    if let Some(time) = workers.spread(count, 1, expected, move |range| shared.run_units(range)) {
+    let (shared, grain) = (running.clone(), count.div_ceil(kernel.most_threads));
+    if let Some(time) = workers.spread(count, grain, expected, move |range| shared.run_units(range))
+    {
         let picoseconds = time.as_nanos() * 1000 / u128::from(count);
         kernel.unit_time.store(picoseconds.try_into().unwrap_or(u64::MAX), Ordering::Relaxed);
     }

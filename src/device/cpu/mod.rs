@@ -44,6 +44,7 @@ impl Adapter for CpuAdapter {
         Ok(Arc::new(CpuDevice {
             isa: self.isa,
             threads,
+            private_allowance: self.info.memory_bytes / 4,
             timeline: Timeline::new(threads as usize),
         }))
     }
@@ -69,6 +70,8 @@ const WORTH_A_COMPILATION: Duration = Duration::from_millis(600);
 struct CpuDevice {
     isa: Isa,
     threads: u32,
+    /// The system would rather end the host than refuse memory.
+    private_allowance: u64,
     timeline: Arc<Timeline>,
 }
 
@@ -148,7 +151,7 @@ impl Device for CpuDevice {
         let Code::Cpu(code) = code else {
             unreachable!("the CPU device asks for CPU variants only")
         };
-        Ok(Arc::new(NativeKernel::load(kernel, code)?))
+        Ok(Arc::new(NativeKernel::load(kernel, code, self.private_allowance)?))
     }
 
     fn specialization_delay(&self) -> Option<Duration> {

@@ -7,12 +7,12 @@ use std::collections::VecDeque;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 
-use parking_lot::{Condvar, Mutex, MutexGuard};
-
 use super::executable::{self, NativeKernel};
 use crate::device::host::{self, HostRows, PARALLEL_BYTES};
 use crate::device::workers::{Workers, spin_until};
 use crate::device::{DeviceError, DeviceResult, Memory, Operation, Region, Ticket, Timing, now};
+use crate::error::catch_panic;
+use crate::process::sync::{Condvar, Mutex, MutexGuard};
 
 pub struct Timeline {
     workers: Workers,
@@ -44,7 +44,7 @@ impl Timeline {
             workers: Workers::new(threads),
             state: Mutex::default(),
             completed: AtomicU64::new(0),
-            progress: Condvar::new(),
+            progress: Condvar::default(),
             failure: OnceLock::new(),
         })
     }
@@ -62,9 +62,9 @@ impl Timeline {
         state.submitted += 1;
         let ticket = state.submitted;
         if run_now {
-            self.run_while(&mut state, |next, _| next <= ticket);
+            state = self.run_while(state, |next, _| next <= ticket);
         }
-        self.call_runner(&mut state)?;
+        self.call_runner(state)?;
         Ok(ticket)
     }
 
@@ -76,23 +76,23 @@ impl Timeline {
     pub fn wait(self: &Arc<Self>, ticket: Ticket) -> DeviceResult<()> {
         let is_complete = || self.completed.load(Ordering::Acquire) >= ticket;
         if !is_complete() {
-            let mut state = self.state.lock();
-            self.run_while(&mut state, |next, job| next <= ticket && job.fits_any_stack());
-            self.call_runner(&mut state)?;
+            let wanted = |next, job: &Job| next <= ticket && job.fits_any_stack();
+            self.call_runner(self.run_while(self.state.lock(), wanted))?;
         }
         if !spin_until(is_complete) {
-            let mut state = self.state.lock();
-            while !is_complete() {
-                state.earliest_awaited =
-                    Some(state.earliest_awaited.map_or(ticket, |other| other.min(ticket)));
-                self.progress.wait(&mut state);
-            }
+            drop(self.progress.wait_while(self.state.lock(), |state| {
+                let must_wait = !is_complete();
+                if must_wait && state.earliest_awaited.is_none_or(|other| ticket < other) {
+                    state.earliest_awaited = Some(ticket);
+                }
+                must_wait
+            }));
         }
         self.poll().map(drop)
     }
 
     /// Makes sure that queued work has a thread coming for it.
-    fn call_runner(self: &Arc<Self>, state: &mut MutexGuard<State>) -> DeviceResult<()> {
+    fn call_runner(self: &Arc<Self>, mut state: MutexGuard<State>) -> DeviceResult<()> {
         if state.queue.is_empty() || state.has_runner || state.runner_called {
             return Ok(());
         }
@@ -100,31 +100,31 @@ impl Timeline {
         state.runner_called = self.workers.spawn(move || {
             let mut state = timeline.state.lock();
             state.runner_called = false;
-            timeline.run_while(&mut state, |_, _| true);
+            drop(timeline.run_while(state, |_, _| true));
         });
         if !state.runner_called {
             self.failure
                 .get_or_init(|| DeviceError::Lost("the system refused to start threads".into()));
             // After a failure this runs nothing: it only completes the tickets and wakes their waiters.
-            self.run_while(state, |_, _| true);
+            drop(self.run_while(state, |_, _| true));
         }
         self.poll().map(drop)
     }
 
     /// Unless there is a runner, runs jobs from the front for as long as `wanted` accepts them.
-    fn run_while(&self, state: &mut MutexGuard<State>, wanted: impl Fn(Ticket, &Job) -> bool) {
+    fn run_while<'a>(
+        &'a self,
+        mut state: MutexGuard<'a, State>,
+        wanted: impl Fn(Ticket, &Job) -> bool,
+    ) -> MutexGuard<'a, State> {
         if std::mem::replace(&mut state.has_runner, true) {
-            return;
+            return state;
         }
         let mut next = self.completed.load(Ordering::Relaxed) + 1;
         while let Some(job) = state.queue.pop_front_if(|job| wanted(next, job)) {
-            MutexGuard::unlocked(state, || {
-                if self.failure.get().is_none()
-                    && let Err(error) = job.run(&self.workers)
-                {
-                    self.failure.get_or_init(|| DeviceError::Lost(error.to_string()));
-                }
-            });
+            drop(state);
+            self.run(job);
+            state = self.state.lock();
             self.completed.store(next, Ordering::Release);
             if state.earliest_awaited.take_if(|awaited| *awaited <= next).is_some() {
                 self.progress.notify_all();
@@ -132,6 +132,15 @@ impl Timeline {
             next += 1;
         }
         state.has_runner = false;
+        state
+    }
+
+    fn run(&self, job: Job) {
+        if self.failure.get().is_none()
+            && let Err(error) = catch_panic(|| Ok(job.run(&self.workers)?))
+        {
+            self.failure.get_or_init(|| DeviceError::Lost(error.to_string()));
+        }
     }
 }
 

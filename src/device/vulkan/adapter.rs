@@ -3,12 +3,14 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use super::context::{self, Context};
+use super::context::{self, Context, exiting};
 use super::device::VulkanDevice;
 use super::features::{Features, Optional};
 use super::instance::{Gpu, Instance};
-use super::limits;
-use crate::device::{Adapter, Device, DeviceInfo, DeviceResult};
+use super::quirks::Quirks;
+use super::{lifetime, limits};
+use crate::device::{Adapter, Device, DeviceError, DeviceInfo, DeviceResult};
+use crate::process::without_signals;
 
 /// A device that a Vulkan driver offers.
 pub struct Candidate {
@@ -38,7 +40,8 @@ pub fn candidates(disabled: &[String]) -> Result<Vec<Candidate>, String> {
         software: gpu.is_software(),
         adapter: VulkanAdapter::new(gpu, allowed).map(|adapter| Arc::new(adapter) as _),
     };
-    Ok(Instance::new()?.gpus()?.into_iter().map(candidate).collect())
+    let _visit = lifetime::visit();
+    Ok(Instance::gpus()?.into_iter().map(candidate).collect())
 }
 
 #[derive(Clone)]
@@ -62,7 +65,17 @@ impl Adapter for VulkanAdapter {
     }
 
     fn open(&self) -> DeviceResult<Arc<dyn Device>> {
-        let raw = context::create_device(self)?;
-        Ok(Arc::new(VulkanDevice::new(Context::new(self.clone(), raw)?)?))
+        let _visit = lifetime::visit();
+        if lifetime::is_shut_out(self.features.quirks.contains(Quirks::OUTLIVES_EXIT)) {
+            return Err(exiting());
+        }
+        let gpu = self.gpu.in_this_process(self.info.uuid).map_err(DeviceError::OutOfResources)?;
+        let adapter = Self { gpu, ..self.clone() };
+        let raw = without_signals(|| context::create_device(&adapter))?;
+        Ok(Arc::new(VulkanDevice::new(Context::new(adapter, raw)?)?))
+    }
+
+    fn obstacle(&self) -> Option<&'static str> {
+        lifetime::obstacle()
     }
 }

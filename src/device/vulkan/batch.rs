@@ -9,9 +9,10 @@ use super::clock::Clock;
 use super::context::{Context, failure};
 use super::fence::Fence;
 use super::memory::Buffer;
+use super::quirks::Quirks;
 use crate::device::host::{self, HostRows};
 use crate::device::workers::Workers;
-use crate::device::{DeviceResult, Executable, Memory, Ticket, Timing, now};
+use crate::device::{DeviceError, DeviceResult, Executable, Memory, Ticket, Timing, now};
 
 /// The timestamps that one batch has room for.
 const MOST_STAMPS: usize = 512;
@@ -155,7 +156,7 @@ impl Batch {
             self.order_before(vk::PipelineStageFlags::HOST, vk::AccessFlags::HOST_READ);
         }
         self.has_herald = is_awaited && !is_read && self.stamps.is_empty() && self.holds_little();
-        if self.has_herald {
+        if self.has_herald || self.needs_proof() {
             // SAFETY: the batch is being recorded.
             unsafe { self.context.raw.cmd_set_event(self.commands, self.fence.herald, STAGES) };
         }
@@ -166,6 +167,11 @@ impl Batch {
         // SAFETY: the batch is being recorded.
         unsafe { self.context.raw.end_command_buffer(self.commands) }
             .map_err(failure("vkEndCommandBuffer"))
+    }
+
+    /// Vulkan lets a lost device signal the fences of batches that never ran.
+    fn needs_proof(&self) -> bool {
+        !self.context.adapter.features.quirks.contains(Quirks::REPORTS_LOSS)
     }
 
     /// Its memory may stay held until the application's next command, whenever that is.
@@ -182,6 +188,9 @@ impl Batch {
 
     /// Delivers the results of a batch that has run, and lets go of what it used.
     pub fn retire(&mut self, workers: &Workers, clock: &mut Clock) -> DeviceResult<()> {
+        if self.needs_proof() && !self.fence.is_heralded()? {
+            return Err(DeviceError::Lost("the driver gave up commands that had not run".into()));
+        }
         self.deliver_timings(clock)?;
         for Download { staged, destination, extent } in self.downloads.drain(..) {
             // SAFETY: the GPU has filled the staging memory, and the read is not yet complete.

@@ -98,6 +98,10 @@ pub fn create_device(adapter: &VulkanAdapter) -> DeviceResult<ash::Device> {
         .map_err(failure("vkCreateDevice"))
 }
 
+pub fn exiting() -> DeviceError {
+    DeviceError::Lost("the process is exiting, and its driver has ended".into())
+}
+
 /// Turns the result of the Vulkan function `call` into an error.
 pub fn failure(call: &'static str) -> impl Fn(vk::Result) -> DeviceError {
     move |result| {

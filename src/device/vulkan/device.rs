@@ -4,7 +4,6 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use gpu_allocator::MemoryLocation;
-use parking_lot::Mutex;
 use scoria_interface::{Code, KernelInfo, SMALL_BUFFER_BYTES, Variant, VulkanVariant};
 
 use super::batch::Batch;
@@ -15,11 +14,12 @@ use super::quirks::Quirks;
 use super::recorder::Recorder;
 use super::shader::Shader;
 use super::timeline::Timeline;
-use super::{exit, groups};
+use super::{groups, lifetime};
 use crate::device::{
     Device, DeviceError, DeviceResult, Executable, HostSpan, Memory, Operation, RangePart, Storage,
     Ticket, Timing,
 };
+use crate::process::sync::Mutex;
 
 pub struct VulkanDevice {
     recorder: Mutex<Recorder>,
@@ -32,7 +32,7 @@ impl VulkanDevice {
     pub fn new(context: Arc<Context>) -> DeviceResult<Self> {
         let heap = Heap::new(context.clone())?;
         let timeline = Timeline::new(context.clone(), &heap)?;
-        exit::wait_at_exit(&timeline);
+        lifetime::wait_at_exit(&timeline);
         let recorder = Mutex::new(Recorder::new(timeline.clone(), &heap));
         Ok(Self { recorder, timeline, heap, context })
     }
@@ -40,7 +40,7 @@ impl VulkanDevice {
 
 impl Device for VulkanDevice {
     fn allocate(&self, bytes: u64) -> DeviceResult<Arc<dyn Storage>> {
-        self.timeline.check_driver()?;
+        let _visit = self.timeline.visit()?;
         let allocate = || self.heap.allocate(bytes, MemoryLocation::GpuOnly);
         let buffer = match allocate() {
             // Unfinished operations may be all that holds some buffers.
@@ -55,7 +55,7 @@ impl Device for VulkanDevice {
     }
 
     fn adopt(&self, host: HostSpan) -> Option<Arc<dyn Storage>> {
-        self.timeline.check_driver().ok()?;
+        let _visit = self.timeline.visit().ok()?;
         Some(Arc::new(self.heap.import(host)?))
     }
 
@@ -90,8 +90,7 @@ impl Device for VulkanDevice {
         part: &RangePart,
         local_bytes: u32,
     ) -> DeviceResult<()> {
-        let _no_exit = exit::postpone();
-        self.timeline.check_driver()?;
+        let _visit = self.timeline.visit()?;
         let shader = Shader::of(code);
         let cut = Cut::of(shader, part, &self.context.adapter.info);
         shader.pipeline(cut.group_size, local_bytes).map(drop)
@@ -107,7 +106,7 @@ impl Device for VulkanDevice {
         operation: Operation,
         mut timing: Option<Arc<Timing>>,
     ) -> DeviceResult<Ticket> {
-        self.timeline.check_driver()?;
+        let _visit = self.timeline.visit()?;
         let plan = match &operation {
             Operation::Launch(launch) => Some(Plan::new(launch, &self.context.adapter.info)?),
             _ => None,
@@ -115,7 +114,7 @@ impl Device for VulkanDevice {
         plan.iter().for_each(|plan| plan.sample(&mut timing));
         let quirks = self.context.adapter.features.quirks;
         if quirks.contains(Quirks::COMPILES_LATE) {
-            exit::wait_at_thread_end();
+            lifetime::wait_at_thread_end();
         }
         let mut recorder = self.recorder.lock();
         if self.context.adapter.features.import_alignment.is_some() {
@@ -150,11 +149,13 @@ impl Device for VulkanDevice {
     }
 
     fn flush(&self) -> DeviceResult<()> {
+        let _visit = lifetime::visit();
         self.timeline.check()?;
         self.recorder.lock().flush()
     }
 
     fn poll(&self) -> DeviceResult<Ticket> {
+        let _visit = lifetime::visit();
         // A program that polls without having flushed still gets its results.
         if let Some(mut recorder) = self.recorder.try_lock() {
             recorder.flush_if_overdue()?;
@@ -163,6 +164,7 @@ impl Device for VulkanDevice {
     }
 
     fn wait(&self, ticket: Ticket) -> DeviceResult<()> {
+        let _visit = lifetime::visit();
         if ticket > self.timeline.submitted() {
             self.timeline.check()?;
             self.recorder.lock().flush_to_wait()?;

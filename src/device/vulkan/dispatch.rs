@@ -2,6 +2,7 @@
 
 use std::array;
 use std::sync::Arc;
+use std::time::Duration;
 
 use ash::vk;
 use scoria_interface::{Geometry, INTERLEAVED_ITEMS};
@@ -15,6 +16,12 @@ use crate::device::{DeviceInfo, DeviceResult, Launch, RangePart, Timing};
 
 /// Shaders number the work-items of a dispatch in 32 bits, and drivers its groups.
 const MOST_ITEMS: u64 = 1 << 31;
+
+/// The length of a dispatch: for a kernel without loops, for one that has been timed, and until then
+/// in what it takes to fill the GPU. The first is 8 ms on a fast GPU.
+const MOST_INSTRUCTIONS: u64 = 1 << 36;
+const LONGEST_TIMED: Duration = Duration::from_millis(100);
+const UNTIMED_FILLS: u64 = 8;
 
 /// A launch with its pipeline. It is made outside the recorder's lock, as that can take a compile.
 pub struct Plan<'a> {
@@ -71,6 +78,18 @@ impl<'a> Plan<'a> {
         }
     }
 
+    /// For one dispatch, which then ends long before a watchdog would reset the GPU.
+    fn most_items(&self, info: &DeviceInfo) -> u64 {
+        let fewest = groups::filling_invocations(info);
+        let items = match &self.shader.stopwatch {
+            Some(stopwatch) => {
+                stopwatch.lock().items_in(LONGEST_TIMED).unwrap_or(UNTIMED_FILLS * fewest)
+            }
+            None => MOST_INSTRUCTIONS / u64::from(self.shader.instruction_count.max(1)),
+        };
+        items.max(fewest).min(MOST_ITEMS)
+    }
+
     /// Writes the shader's inputs for the dispatch of the groups in `piece`.
     fn write_inputs(&self, piece: &Piece, fault_address: u64, inputs: &mut Vec<u8>) {
         let Launch { range, part, block, .. } = self.launch;
@@ -121,7 +140,8 @@ impl Recorder {
         }
         let sides = self.timeline.context.limits().max_compute_work_group_count.map(u64::from);
         let group_items = volume(plan.group_size);
-        let most_groups = MOST_ITEMS >> group_items.next_power_of_two().ilog2();
+        let most_items = plan.most_items(&self.timeline.context.adapter.info);
+        let most_groups = most_items >> group_items.next_power_of_two().ilog2();
         for piece in pieces(plan.groups, sides, most_groups) {
             if piece.origin != [0; 3] {
                 self.split_if_due()?;

@@ -3,6 +3,7 @@
 use ash::{ext, khr, vk};
 use scoria_interface::{Arithmetic, Target, TargetKind, VulkanVariant};
 
+use super::import;
 use super::instance::Gpu;
 use super::quirks::Quirks;
 
@@ -68,6 +69,9 @@ impl Features {
             let minor = vk::api_version_minor(version);
             return Err(format!("it has Vulkan 1.{minor}, and Scoria needs 1.2"));
         }
+        if gpu.has(khr::portability_subset::NAME) {
+            return Err("it has only a portability subset of Vulkan".into());
+        }
         let modern: vk::PhysicalDeviceVulkan12Features = gpu.features();
         let floor = [
             (gpu.basic_features().shader_int64, "shaderInt64"),
@@ -85,12 +89,8 @@ impl Features {
             allowed.contains(Optional::SUB_GROUPS) && quirks.contains(Quirks::PACKS_SUB_GROUPS);
         let sub_group_size = has_sub_groups
             .then(|| gpu.properties::<vk::PhysicalDeviceSubgroupProperties>().subgroup_size);
-        let import_alignment = gpu
-            .extension_properties(ext::external_memory_host::NAME)
-            .filter(|_| gpu.has_unified_memory() && allowed.contains(Optional::HOST_IMPORT))
-            .map(|host: vk::PhysicalDeviceExternalMemoryHostPropertiesEXT| {
-                host.min_imported_host_pointer_alignment
-            });
+        let may_import = gpu.has_unified_memory() && allowed.contains(Optional::HOST_IMPORT);
+        let import_alignment = may_import.then(|| import::alignment(gpu)).flatten();
         Ok(Self {
             variant: choose_variant(gpu, allowed, quirks),
             family,

@@ -22,18 +22,21 @@ const ALL_PURPOSE_GROUP: [u32; 3] = [64, 1, 1];
 /// Several copies of a longer kernel would run out of registers, and it hides latency by itself.
 const LONGEST_INTERLEAVED: u32 = 256;
 
-/// Interleaving must leave each compute unit this many invocations, which fill it twice.
+/// So many invocations fill a compute unit twice.
 const INVOCATIONS_FOR_A_UNIT: u64 = 4096;
 /// Some drivers do not say how many compute units they have.
 const ASSUMED_UNITS: u32 = 64;
 
+pub fn filling_invocations(info: &DeviceInfo) -> u64 {
+    INVOCATIONS_FOR_A_UNIT * u64::from(info.compute_units.max(ASSUMED_UNITS))
+}
+
 /// The dimension along which work-items may share an invocation. It is the last one, so that loads
 /// stay side by side.
 pub fn interleaving(info: &DeviceInfo, kernel: &KernelInfo, extent: [u64; 3]) -> Option<u8> {
-    let invocations = INVOCATIONS_FOR_A_UNIT * u64::from(info.compute_units.max(ASSUMED_UNITS));
     let is_worthwhile = !kernel.observes_groups
         && kernel.instruction_count <= LONGEST_INTERLEAVED
-        && volume(extent) / INTERLEAVED_ITEMS >= invocations;
+        && volume(extent) / INTERLEAVED_ITEMS >= filling_invocations(info);
     let is_divisible = |&d: &u8| extent[usize::from(d)].is_multiple_of(INTERLEAVED_ITEMS);
     is_worthwhile.then(|| (0..3).rfind(is_divisible))?
 }

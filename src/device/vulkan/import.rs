@@ -3,10 +3,36 @@
 use ash::{ext, vk};
 
 use super::context::Context;
+use super::instance::Gpu;
+use super::memory::USAGE;
 use crate::device::HostSpan;
 
 pub const HANDLE_TYPE: vk::ExternalMemoryHandleTypeFlags =
     vk::ExternalMemoryHandleTypeFlags::HOST_ALLOCATION_EXT;
+
+/// An import is widened to its alignment, and beyond a page the host may have no memory.
+const PAGE_BYTES: u64 = 4096;
+
+/// What an import is aligned to, if buffers can lie in the host's memory.
+pub fn alignment(gpu: &Gpu) -> Option<u64> {
+    let host: vk::PhysicalDeviceExternalMemoryHostPropertiesEXT =
+        gpu.extension_properties(ext::external_memory_host::NAME)?;
+    let query =
+        vk::PhysicalDeviceExternalBufferInfo::default().usage(USAGE).handle_type(HANDLE_TYPE);
+    let mut answer = vk::ExternalBufferProperties::default();
+    // SAFETY: the GPU has the extension that defines the handle type.
+    unsafe {
+        gpu.instance.raw.get_physical_device_external_buffer_properties(
+            gpu.raw,
+            &query,
+            &mut answer,
+        )
+    };
+    let features = answer.external_memory_properties.external_memory_features;
+    let is_usable = features.contains(vk::ExternalMemoryFeatureFlags::IMPORTABLE)
+        && !features.contains(vk::ExternalMemoryFeatureFlags::DEDICATED_ONLY);
+    Some(host.min_imported_host_pointer_alignment).filter(|&bytes| is_usable && bytes <= PAGE_BYTES)
+}
 
 pub struct Import {
     pub memory: vk::DeviceMemory,

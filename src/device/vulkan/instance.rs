@@ -5,14 +5,19 @@ use std::sync::Arc;
 
 use ash::vk;
 
+use super::lifetime;
+use crate::process::{generation, without_signals};
+
 pub struct Instance {
     pub raw: ash::Instance,
     /// Keeps the loader's code mapped.
     _entry: ash::Entry,
+    /// That of the process which made it.
+    generation: u32,
 }
 
 impl Instance {
-    pub fn new() -> Result<Arc<Self>, String> {
+    fn new() -> Result<Arc<Self>, String> {
         // SAFETY: the system's Vulkan loader is trusted to be one.
         let entry = unsafe { ash::Entry::load() }
             .map_err(|error| format!("there is no Vulkan loader: {error}"))?;
@@ -22,14 +27,20 @@ impl Instance {
         // SAFETY: `create` borrows all that it points at.
         let raw = unsafe { entry.create_instance(&create, None) }
             .map_err(|error| format!("no Vulkan driver could be started ({error:?})"))?;
-        Ok(Arc::new(Self { raw, _entry: entry }))
+        Ok(Arc::new(Self { raw, _entry: entry, generation: generation() }))
     }
 
-    pub fn gpus(self: &Arc<Self>) -> Result<Vec<Gpu>, String> {
+    /// The devices of a new instance.
+    pub fn gpus() -> Result<Vec<Gpu>, String> {
         let failed = |error| format!("the Vulkan drivers could not list their devices ({error:?})");
-        // SAFETY: the instance is alive.
-        let handles = unsafe { self.raw.enumerate_physical_devices() }.map_err(failed)?;
-        Ok(handles.into_iter().map(|raw| Gpu::new(self.clone(), raw)).collect())
+        let gpus = without_signals(|| {
+            let instance = Self::new()?;
+            // SAFETY: the instance is alive.
+            let handles = unsafe { instance.raw.enumerate_physical_devices() }.map_err(failed)?;
+            Ok(handles.into_iter().map(|raw| Gpu::new(instance.clone(), raw)).collect())
+        });
+        lifetime::watch_for_exit();
+        gpus
     }
 }
 
@@ -65,6 +76,19 @@ impl Gpu {
                 instance,
             }
         }
+    }
+
+    /// A forked child needs an instance of its own, as the driver's threads stayed in the parent.
+    pub fn in_this_process(&self, uuid: [u8; 16]) -> Result<Self, String> {
+        if self.instance.generation == generation() {
+            return Ok(self.clone());
+        }
+        let is_same = |gpu: &Self| {
+            gpu.basics.pipeline_cache_uuid == self.basics.pipeline_cache_uuid
+                && gpu.properties::<vk::PhysicalDeviceIDProperties>().device_uuid == uuid
+        };
+        let found = Instance::gpus()?.into_iter().find(is_same);
+        found.ok_or_else(|| format!("after a fork, the driver no longer offers {}", self.name()))
     }
 
     pub fn name(&self) -> String {

@@ -60,7 +60,8 @@ pub fn describe(gpu: &Gpu, features: &Features) -> DeviceInfo {
         base_alignment: LARGEST_ALIGNMENT,
         cache_bytes: 0,
         cache_line_bytes: NOMINAL_CACHE_LINE_BYTES,
-        local_bytes: limits.max_compute_shared_memory_size,
+        // A pipeline takes it in steps of 16.
+        local_bytes: limits.max_compute_shared_memory_size & !15,
         largest_private_bytes: LARGEST_PRIVATE_BYTES,
         largest_group,
         largest_group_sizes: limits.max_compute_work_group_size.map(|size| size.min(largest_group)),

@@ -12,12 +12,13 @@ use gpu_allocator::vulkan::{
     Allocation, AllocationCreateDesc, AllocationScheme, Allocator, AllocatorCreateDesc,
 };
 use gpu_allocator::{AllocationError, AllocationSizes, MemoryLocation};
-use parking_lot::Mutex;
 use scoria_interface::LARGEST_ALIGNMENT;
 
 use super::context::{Context, failure};
 use super::import::{self, Import};
+use super::lifetime;
 use crate::device::{DeviceError, DeviceResult, HostSpan, Storage};
+use crate::process::sync::Mutex;
 
 /// Sizes and addresses are multiples of this. Shaders read whole words at the end of a buffer.
 const GRANULE: u64 = 2 * LARGEST_ALIGNMENT as u64;
@@ -31,6 +32,13 @@ const LARGEST_BLOCK_BYTES: u64 = 256 << 20;
 const MOST_SPARES: usize = 32;
 const SPARE_SHARE: u64 = 16;
 
+pub const USAGE: vk::BufferUsageFlags = vk::BufferUsageFlags::from_raw(
+    vk::BufferUsageFlags::STORAGE_BUFFER.as_raw()
+        | vk::BufferUsageFlags::SHADER_DEVICE_ADDRESS.as_raw()
+        | vk::BufferUsageFlags::TRANSFER_SRC.as_raw()
+        | vk::BufferUsageFlags::TRANSFER_DST.as_raw(),
+);
+
 pub struct Heap {
     state: Mutex<State>,
     context: Arc<Context>,
@@ -42,6 +50,8 @@ struct State {
     spares: VecDeque<Bound>,
     /// Of the application's buffers, spares included. Some drivers never refuse an allocation.
     device_bytes: u64,
+    /// The buffers that have an allocation to themselves by our choice.
+    loners: u32,
 }
 
 /// A Vulkan buffer with memory bound to it.
@@ -53,6 +63,7 @@ struct Bound {
     /// Null if the memory is imported.
     allocation: Allocation,
     import: Option<Import>,
+    is_loner: bool,
 }
 
 pub struct Buffer {
@@ -73,7 +84,7 @@ impl Heap {
                 .with_max_host_memblock_size(LARGEST_BLOCK_BYTES),
         })
         .map_err(|error| DeviceError::OutOfResources(error.to_string()))?;
-        let state = State { allocator, spares: VecDeque::new(), device_bytes: 0 };
+        let state = State { allocator, spares: VecDeque::new(), device_bytes: 0, loners: 0 };
         Ok(Arc::new(Self { state: Mutex::new(state), context }))
     }
 
@@ -139,9 +150,17 @@ impl Heap {
             .push_next(&mut external);
         let bound = self.create_unbound(create, MemoryLocation::Unknown).ok()?;
         let mut buffer = Buffer { bound: ManuallyDrop::new(bound), heap: self.clone() };
+        self.admit_loner(&mut self.state.lock(), &mut buffer.bound).then_some(())?;
         let import = Import::new(&self.context, buffer.raw(), span)?;
         let &mut Import { memory, offset, .. } = buffer.bound.import.insert(import);
         self.attach(&mut buffer.bound, memory, offset).ok().map(|()| buffer)
+    }
+
+    /// Drivers may allow as few as 4,096 allocations, and half are left to the allocator's blocks.
+    fn admit_loner(&self, state: &mut State, bound: &mut Bound) -> bool {
+        bound.is_loner = state.loners < self.context.limits().max_memory_allocation_count / 2;
+        state.loners += u32::from(bound.is_loner);
+        bound.is_loner
     }
 
     fn create_unbound(
@@ -149,12 +168,8 @@ impl Heap {
         create: vk::BufferCreateInfo,
         location: MemoryLocation,
     ) -> DeviceResult<Bound> {
-        let usage = vk::BufferUsageFlags::STORAGE_BUFFER
-            | vk::BufferUsageFlags::SHADER_DEVICE_ADDRESS
-            | vk::BufferUsageFlags::TRANSFER_SRC
-            | vk::BufferUsageFlags::TRANSFER_DST;
         // SAFETY: the size is not 0 and is within the device's limit.
-        let raw = unsafe { self.context.raw.create_buffer(&create.usage(usage), None) }
+        let raw = unsafe { self.context.raw.create_buffer(&create.usage(USAGE), None) }
             .map_err(failure("vkCreateBuffer"))?;
         Ok(Bound {
             raw,
@@ -163,30 +178,42 @@ impl Heap {
             location,
             allocation: Default::default(),
             import: None,
+            is_loner: false,
         })
     }
 
     fn bind(&self, state: &mut State, bound: &mut Bound) -> DeviceResult<()> {
         let device = &self.context.raw;
-        let message = |cause: &str| format!("{} bytes were refused: {cause}", bound.bytes);
+        let bytes = bound.bytes;
+        let message = |cause: &str| format!("{bytes} bytes were refused: {cause}");
         if state.device_bytes > self.context.adapter.info.memory_bytes {
             return Err(DeviceError::OutOfDeviceMemory(message("the device's memory is in use")));
         }
         // SAFETY: the buffer is this device's.
         let mut requirements = unsafe { device.get_buffer_memory_requirements(bound.raw) };
         requirements.alignment = requirements.alignment.max(GRANULE);
-        let request = AllocationCreateDesc {
+        let (location, alone) = (bound.location, AllocationScheme::DedicatedBuffer(bound.raw));
+        let request = |allocation_scheme| AllocationCreateDesc {
             name: "",
             requirements,
-            location: bound.location,
+            location,
             linear: true,
-            allocation_scheme: match bound.location {
-                MemoryLocation::GpuOnly => AllocationScheme::GpuAllocatorManaged,
-                // Host memory is slow to pin, so no block is set aside ahead of need.
-                _ => AllocationScheme::DedicatedBuffer(bound.raw),
-            },
+            allocation_scheme,
         };
-        bound.allocation = state.allocator.allocate(&request).map_err(|error| match error {
+        let allocation = match location {
+            MemoryLocation::GpuOnly => {
+                match state.allocator.allocate(&request(AllocationScheme::GpuAllocatorManaged)) {
+                    // The allocator gives up if there is no room for a whole block.
+                    Err(AllocationError::OutOfMemory) if self.admit_loner(state, bound) => {
+                        state.allocator.allocate(&request(alone))
+                    }
+                    other => other,
+                }
+            }
+            // Host memory is slow to pin, so no block is set aside ahead of need.
+            _ => state.allocator.allocate(&request(alone)),
+        };
+        bound.allocation = allocation.map_err(|error| match error {
             AllocationError::OutOfMemory => DeviceError::OutOfDeviceMemory(message("no room")),
             other => DeviceError::OutOfResources(message(&other.to_string())),
         })?;
@@ -205,7 +232,10 @@ impl Heap {
                 .map_err(failure("vkBindBufferMemory"))?;
             bound.address = device.get_buffer_device_address(&query);
         }
-        Ok(())
+        // Vulkan promises only the alignment that the driver asked for.
+        let is_aligned = bound.address.is_multiple_of(LARGEST_ALIGNMENT.into());
+        let misaligned = || DeviceError::OutOfResources("the driver misaligned a buffer".into());
+        is_aligned.then_some(()).ok_or_else(misaligned)
     }
 
     fn release(&self, bound: Bound) {
@@ -229,6 +259,7 @@ impl Heap {
 
     fn destroy(&self, state: &mut State, bound: Bound) {
         state.device_bytes -= bound.device_bytes();
+        state.loners -= u32::from(bound.is_loner);
         // SAFETY: a batch holds the buffers that it uses until it has run.
         unsafe { self.context.raw.destroy_buffer(bound.raw, None) };
         if let Some(import) = &bound.import {
@@ -290,6 +321,10 @@ impl Storage for Buffer {
 
 impl Drop for Buffer {
     fn drop(&mut self) {
+        let _visit = lifetime::visit();
+        if lifetime::is_exiting() {
+            return;
+        }
         // SAFETY: the field is not used again.
         self.heap.release(unsafe { ManuallyDrop::take(&mut self.bound) });
     }

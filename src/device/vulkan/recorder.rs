@@ -131,15 +131,10 @@ impl Recorder {
     /// Ends an operation that failed part-way. What it recorded has run when this returns, so its
     /// memory can be released.
     fn abandon(&mut self, error: DeviceError) -> DeviceError {
-        let error = match error {
+        match error {
             DeviceError::Lost(_) => self.timeline.lose(error),
-            other => match self.finish() {
-                Ok(()) => return other,
-                Err(loss) => loss,
-            },
-        };
-        self.timeline.wait_idle();
-        error
+            other => self.finish().err().unwrap_or(other),
+        }
     }
 
     /// The open batch.

@@ -5,14 +5,15 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use ash::vk;
-use parking_lot::Mutex;
 use scoria_interface::{Geometry, KernelInfo, SPEC_GROUP_SIZE, SPEC_LOCAL_BYTES, VulkanCode};
 
 use super::context::{Context, failure};
-use super::exit;
+use super::lifetime;
 use super::stopwatch::Stopwatch;
 use crate::cache::{self, Key};
 use crate::device::{DeviceResult, Executable};
+use crate::process::spawn;
+use crate::process::sync::Mutex;
 
 pub struct Shader {
     context: Arc<Context>,
@@ -72,9 +73,7 @@ impl Shader {
     fn compile_through_cache(&self, constants: Constants) -> DeviceResult<vk::Pipeline> {
         let _span = crate::trace::span("Vulkan pipeline");
         let device = &self.context.raw;
-        let gpu = &self.context.adapter.gpu.basics;
-        let driver = (gpu.vendor_id, gpu.device_id, gpu.driver_version, gpu.pipeline_cache_uuid);
-        let key = Key::new("vulkan pipeline", &(driver, &self.code.spirv, constants));
+        let key = key(&self.context.adapter.gpu.basics, &self.code.spirv, constants);
         let stored = cache::get(&key);
         let create = vk::PipelineCacheCreateInfo::default()
             .initial_data(stored.as_deref().unwrap_or_default());
@@ -84,12 +83,13 @@ impl Shader {
         let pipeline = self.compile(constants, cache);
         if stored.is_none()
             && pipeline.is_ok()
+            && cache::store().is_some()
             // SAFETY: the cache is this device's.
             && let Ok(data) = unsafe { device.get_pipeline_cache_data(cache) }
             && data.len() > size_of::<vk::PipelineCacheHeaderVersionOne>()
         {
             // The launch does not wait for the disk. With no thread to be had, nothing is stored.
-            _ = std::thread::Builder::new().spawn(move || cache::put(&key, &data));
+            _ = spawn("scoria-store", move || cache::put(&key, &data));
         }
         // SAFETY: a pipeline does not refer to the cache that it was made with.
         unsafe { device.destroy_pipeline_cache(cache, None) };
@@ -132,15 +132,39 @@ impl Shader {
     }
 }
 
+fn key(gpu: &vk::PhysicalDeviceProperties, spirv: &[u32], constants: Constants) -> Key {
+    let driver = (gpu.vendor_id, gpu.device_id, gpu.driver_version, gpu.pipeline_cache_uuid);
+    Key::new("vulkan pipeline", &(driver, spirv, constants))
+}
+
 impl Drop for Shader {
     fn drop(&mut self) {
-        let _no_exit = exit::postpone();
-        if exit::is_exiting() {
+        let _visit = lifetime::visit();
+        if lifetime::is_exiting() {
             return;
         }
         for &pipeline in self.pipelines.get_mut().values() {
             // SAFETY: a batch holds the shaders that it uses until it has run.
             unsafe { self.context.raw.destroy_pipeline(pipeline, None) };
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn another_gpu_or_driver_is_a_miss() {
+        let gpu = vk::PhysicalDeviceProperties::default();
+        let key_of = |gpu| key(&gpu, &[1], [1; 4]);
+        let others = [
+            gpu.vendor_id(1),
+            gpu.device_id(1),
+            gpu.driver_version(1),
+            gpu.pipeline_cache_uuid([1; 16]),
+        ];
+        assert!(key_of(gpu) == key_of(gpu));
+        assert!(others.into_iter().all(|other| key_of(other) != key_of(gpu)));
     }
 }

@@ -36,6 +36,16 @@ impl Stopwatch {
         }
     }
 
+    /// How many work-items take about so long.
+    pub fn items_in(&self, limit: Duration) -> Option<u64> {
+        let (time, items) = self.measured?;
+        Some(
+            (u128::from(items) * limit.as_nanos() / time.as_nanos().max(1))
+                .try_into()
+                .unwrap_or(u64::MAX),
+        )
+    }
+
     /// Fewer work-items need not be any quicker.
     pub fn guess(&self, items: u64) -> Option<Duration> {
         let (time, measured_items) = self.measured?;

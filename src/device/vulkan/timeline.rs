@@ -8,18 +8,18 @@ use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
 use ash::vk;
-use parking_lot::Mutex;
 
 use super::batch::Batch;
 use super::clock::Clock;
-use super::context::{Context, failure};
-use super::exit::is_exiting;
+use super::context::{Context, exiting, failure};
 use super::fault::FaultWord;
 use super::fence::Fence;
+use super::lifetime::{self, Visit};
 use super::memory::Heap;
 use super::quirks::Quirks;
 use crate::device::workers::Workers;
 use crate::device::{DeviceError, DeviceResult, Ticket};
+use crate::process::sync::Mutex;
 
 /// With this many batches unfinished, the next one waits. This bounds the memory of queued work.
 const MOST_IN_FLIGHT: usize = 64;
@@ -32,6 +32,8 @@ const HERALD_TIME: Duration = Duration::from_micros(50);
 
 /// A blocked thread looks this often for a loss that another thread has found.
 const LOSS_CHECK_TIME: Duration = Duration::from_millis(500);
+
+const IDLE_ATTEMPTS: u32 = 8;
 
 /// More threads do not copy memory any faster.
 const MOST_COPY_THREADS: usize = 8;
@@ -106,19 +108,32 @@ impl Timeline {
 
     /// Like `check`, for a caller that needs the driver.
     pub fn check_driver(&self) -> DeviceResult<()> {
-        if is_exiting() && !self.context.adapter.features.quirks.contains(Quirks::OUTLIVES_EXIT) {
-            self.lose(DeviceError::Lost("the process is exiting, and its driver has ended".into()));
+        if lifetime::is_shut_out(
+            self.context.adapter.features.quirks.contains(Quirks::OUTLIVES_EXIT),
+        ) {
+            self.lose(exiting());
         }
         self.check()
     }
 
-    /// Gives the device up. No read is delivered after this returns.
+    /// Like `check_driver`, and the driver stays for as long as the result does.
+    pub fn visit(&self) -> DeviceResult<Visit> {
+        let visit = lifetime::visit();
+        self.check_driver().map(|()| visit)
+    }
+
+    /// Gives the device up. Nothing touches the application's memory after this returns.
     pub fn lose(&self, cause: DeviceError) -> DeviceError {
         let _no_delivery = self.retiring.lock();
         self.note_loss(cause)
     }
 
     fn note_loss(&self, cause: DeviceError) -> DeviceError {
+        let queue = self.queue.lock();
+        // Many a failure leaves earlier batches running, and they may be working on host memory.
+        if self.loss.get().is_none() {
+            self.wait_for_queue(*queue);
+        }
         let loss = self.loss.get_or_init(|| match cause {
             DeviceError::Lost(_) => cause,
             other => DeviceError::Lost(other.to_string()),
@@ -168,10 +183,11 @@ impl Timeline {
         batch.end(ticket, is_awaited).map_err(|error| self.lose(error))?;
         let commands = [batch.commands];
         let submit = vk::SubmitInfo::default().command_buffers(&commands);
+        let queue = self.queue.lock();
+        self.check()?;
         // SAFETY: the queue is locked, the batch is recorded and its fence has been reset.
-        let result = unsafe {
-            self.context.raw.queue_submit(*self.queue.lock(), &[submit], batch.fence.raw)
-        };
+        let result = unsafe { self.context.raw.queue_submit(*queue, &[submit], batch.fence.raw) };
+        drop(queue);
         self.batches.lock().in_flight.push_back(batch);
         result.map_err(|result| self.lose(failure("vkQueueSubmit")(result)))?;
         self.submitted.store(ticket, Ordering::Release);
@@ -246,14 +262,25 @@ impl Timeline {
 
     /// Sleeps until all that was submitted has run, or `timeout` passes. It retires nothing.
     pub fn block(&self, timeout: Duration) -> DeviceResult<()> {
-        let newest = self.batches.lock().in_flight.back().map(|batch| batch.fence.clone());
+        let batches = self.batches.lock();
+        // The fence of a batch that the queue refused is never signalled.
+        let newest = batches.in_flight.iter().rfind(|batch| batch.ticket <= self.submitted());
+        let newest = newest.map(|batch| batch.fence.clone());
+        drop(batches);
         newest.map_or(Ok(()), |fence| fence.block(timeout))
     }
 
     /// Sleeps until the GPU is done with all that it was given, or is lost.
     pub fn wait_idle(&self) {
-        // SAFETY: the queue is locked. A failure means that nothing is running any more.
-        _ = unsafe { self.context.raw.queue_wait_idle(*self.queue.lock()) };
+        self.wait_for_queue(*self.queue.lock());
+    }
+
+    fn wait_for_queue(&self, locked: vk::Queue) {
+        // SAFETY: the queue is locked.
+        let wait = || unsafe { self.context.raw.queue_wait_idle(locked) };
+        // The call may itself find no memory. After any other failure nothing is running.
+        let has_ended = |_| matches!(wait(), Ok(()) | Err(vk::Result::ERROR_DEVICE_LOST));
+        _ = lifetime::is_exiting() || (0..IDLE_ATTEMPTS).any(has_ended);
     }
 
     /// Takes the oldest batch if it has run.

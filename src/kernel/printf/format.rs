@@ -11,7 +11,7 @@ const WIDEST_FIELD: usize = 4096;
 
 /// Prints `records` up to the first that is incomplete or names no format. The program's data lay
 /// at `data_address` on the device.
-pub fn print<'a>(
+pub fn print_records<'a>(
     program: &'a Program,
     data_address: u64,
     mut records: &'a [u8],
@@ -224,7 +224,7 @@ mod tests {
         program.printf_formats.push(format);
         record.extend([0xFF; 8]);
         let mut out = Vec::new();
-        print(&program, DATA, &record, &mut out).unwrap();
+        print_records(&program, DATA, &record, &mut out).unwrap();
         String::from_utf8_lossy(&out).into_owned()
     }
 

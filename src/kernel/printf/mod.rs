@@ -6,6 +6,8 @@ mod format;
 use std::io::{self, BufWriter, Write};
 use std::sync::Arc;
 
+pub use format::print_records;
+
 use super::mailbox::Mailbox;
 use crate::Result;
 use crate::platform::ComputeDevice;
@@ -64,7 +66,7 @@ impl Printer {
         let claimed = u32::from_le_bytes(std::array::from_fn(|index| header[index]));
         let records = &room[..room.len().min(claimed as usize)];
         let mut out = BufWriter::new(c_library::standard_output());
-        format::print(self.executable.program(), self.data_address, records, &mut out)?;
+        print_records(self.executable.program(), self.data_address, records, &mut out)?;
         out.flush()
     }
 }

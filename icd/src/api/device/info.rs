@@ -64,7 +64,7 @@ fn identity(device: &DeviceObject, info: &Info) -> Option<Result<()>> {
             let pci = facts.pci?;
             info.array::<cl_uint>(&[pci.domain, pci.bus, pci.device, pci.function])
         }
-        CL_DEVICE_AVAILABLE => info.flag(device.inner.is_available()),
+        CL_DEVICE_AVAILABLE => info.flag(device.inner.obstacle().is_none()),
         CL_DEVICE_COMPILER_AVAILABLE | CL_DEVICE_LINKER_AVAILABLE => {
             info.flag(compiler::identity().is_some())
         }

@@ -36,6 +36,7 @@ pub struct DeviceObject {
 impl Object for DeviceObject {
     const NAME: &str = "device";
     const INVALID: Code = Code::InvalidDevice;
+    const OUTLIVES_FORK: bool = true;
 
     fn pool() -> &'static Pool<Self> {
         static POOL: Pool<DeviceObject> = Pool::new();
@@ -103,7 +104,7 @@ fn retain(device: Handle<DeviceObject>) -> Result<()> {
 }
 
 fn release(device: Handle<DeviceObject>) -> Result<()> {
-    if device.partition.is_some() { device.release() } else { Ok(()) }
+    if device.partition.is_some() { Handle::<DeviceObject>::release(device.raw()) } else { Ok(()) }
 }
 
 /// Devices report their timings on the host's clock.

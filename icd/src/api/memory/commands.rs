@@ -73,6 +73,7 @@ pub fn read_or_write(
     host_rectangle: Rectangle,
     events: Events,
 ) -> Result<()> {
+    host.check_reach(host_rectangle.bytes().end)?;
     // SAFETY: the application leaves the memory to the command until that is complete.
     let span = unsafe { host.span(host_rectangle.bytes()) };
     let span: HostSpan = span.ok_or_else(|| error!(InvalidValue, "the host pointer is null"))?;

@@ -56,6 +56,9 @@ impl Object for ProgramObject {
     }
 }
 
+/// Far above what the compiler takes or makes. A longer length is a mistake, such as -1.
+const LONGEST_INPUT: usize = u32::MAX as usize;
+
 /// The pieces of a program's source, joined, without their zero bytes.
 struct Source(Vec<u8>);
 
@@ -72,14 +75,18 @@ impl<Rest> Parameter<SourceArguments<Rest>> for Source {
         for index in 0..count as usize {
             // SAFETY: there are `count` pieces, and as many lengths if any. A piece without a
             // length ends in a zero byte.
-            text.extend_from_slice(unsafe {
+            let piece = unsafe {
                 let piece = *pieces.add(index);
                 ensure!(!piece.is_null(), InvalidValue, "string {index} of the source is null");
                 match if lengths.is_null() { 0 } else { *lengths.add(index) } {
                     0 => CStr::from_ptr(piece).to_bytes(),
-                    length => slice::from_raw_parts(piece.cast(), length),
+                    length @ ..=LONGEST_INPUT => slice::from_raw_parts(piece.cast(), length),
+                    length => bail!(OutOfHostMemory, "string {index} has {length} bytes"),
                 }
-            });
+            };
+            let has_room = text.try_reserve(piece.len()).is_ok();
+            ensure!(has_room, OutOfHostMemory, "there is no memory for the source");
+            text.extend_from_slice(piece);
         }
         text.retain(|&byte| byte != 0);
         Ok((Self(text), rest))
@@ -108,6 +115,7 @@ fn create_with_binary(
     let load = |index| unsafe {
         let (start, length) = (*binaries.add(index), *lengths.add(index));
         ensure!(!start.is_null() && length > 0, InvalidValue, "binary {index} is empty");
+        ensure!(length <= LONGEST_INPUT, InvalidBinary, "binary {index} has {length} bytes");
         Binary::load(slice::from_raw_parts(start, length))
     };
     let loaded: Vec<_> = (0..devices.len()).map(load).collect();

@@ -10,7 +10,6 @@ mod spy;
 use std::ptr::NonNull;
 use std::sync::{Arc, LazyLock};
 
-use parking_lot::{Mutex, MutexGuard};
 use scoria_interface::{Code, KernelInfo};
 use smallvec::smallvec;
 
@@ -22,9 +21,10 @@ use super::features::Optional;
 use super::hazards::{READ, WRITE};
 use super::instance::Instance;
 use crate::device::*;
+use crate::process::sync::{Mutex, MutexGuard};
 
 static ADAPTER: LazyLock<VulkanAdapter> = LazyLock::new(|| {
-    let gpus = Instance::new().unwrap().gpus().unwrap();
+    let gpus = Instance::gpus().unwrap();
     let usable = gpus.into_iter().filter_map(|gpu| VulkanAdapter::new(gpu, Optional::all()).ok());
     usable.min_by_key(|adapter| adapter.gpu.is_software()).expect("a Vulkan device")
 });

@@ -8,7 +8,7 @@ mod threads;
 
 pub use float_mode::DefaultFloatMode;
 pub use fork::{PerProcess, count_forks, generation};
-pub(crate) use threads::{is_our_thread, spawn, without_signals};
+pub(crate) use threads::{is_our_thread, spawn, usual_stack_bytes, without_signals};
 
 /// Prints a line on standard error, which may be closed. It takes no lock that a fork could inherit.
 pub(crate) fn complain(message: &str) {

@@ -46,10 +46,29 @@ pub fn without_signals<T>(start: impl FnOnce() -> T) -> T {
         libc::pthread_sigmask(libc::SIG_BLOCK, &blocked, &mut before);
         Restore(before)
     };
+    super::fork::retire_inherited_threads();
     start()
 }
 
 #[cfg(windows)]
 pub fn without_signals<T>(start: impl FnOnce() -> T) -> T {
     start()
+}
+
+/// The stack of a thread that C code starts without asking for a size.
+#[cfg(unix)]
+pub fn usual_stack_bytes() -> u64 {
+    let mut bytes = 0;
+    // SAFETY: the attributes are set up before they are read, and own nothing.
+    unsafe {
+        let mut attributes = std::mem::zeroed();
+        libc::pthread_attr_init(&mut attributes);
+        libc::pthread_attr_getstacksize(&attributes, &mut bytes);
+    }
+    bytes as u64
+}
+
+#[cfg(windows)]
+pub fn usual_stack_bytes() -> u64 {
+    1 << 20
 }

@@ -152,7 +152,11 @@ impl Timeline {
     }
 
     pub fn wait(&self, ticket: Ticket) -> Result<()> {
-        let waited = if ticket == 0 { Ok(()) } else { self.device.wait(ticket) };
+        let waited = match ticket {
+            _ if self.is_lost() => self.device.poll().map(drop),
+            0 => Ok(()),
+            _ => self.device.wait(ticket),
+        };
         self.retire(waited.map(|()| ticket))
     }
 

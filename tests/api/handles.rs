@@ -79,7 +79,8 @@ fn call(entry: &str, first: &[*mut c_void]) -> cl_int {
 
 /// One handle of each type, in the order of `CALLS`.
 fn one_of_each(cl: &Session) -> [*mut c_void; 9] {
-    let (device, context) = (cl.device.id(), context_of(&[cl.device.id()]));
+    let session = std::mem::ManuallyDrop::new(Session::open(cl.kind));
+    let (device, context) = (cl.device.id(), session.context.get());
     let text = [c"kernel void k(global int *x, sampler_t s) {}".as_ptr()];
     let program = create!(clCreateProgramWithSource(context, 1, text.as_ptr(), null())).unwrap();
     assert_eq!(cl!(clBuildProgram(program, 0, null(), null(), None, null_mut())), CL_SUCCESS);
@@ -87,7 +88,7 @@ fn one_of_each(cl: &Session) -> [*mut c_void; 9] {
         platform().id(),
         device,
         context,
-        Queue::new(context, device, IN_ORDER).0,
+        session.queue.get(),
         buffer(context, 0, 16),
         create!(clCreateSamplerWithProperties(context, null())).unwrap(),
         program,

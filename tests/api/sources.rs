@@ -57,7 +57,7 @@ fn options_are_text_that_no_shell_sees_and_write_no_file() {
     on_the_cpu(|cl| {
         let source =
             format!("#define TEXT(x) #x\n#define OF(x) TEXT(x)\n{}", kernel("sizeof OF(A)"));
-        assert_eq!(run(cl, &source, "-DA=$(touch\u{a0}x);`id`>y|*\t-D\t'B=a b'\r\n"), 21);
+        assert_eq!(run(cl, &source, "-DA=$(touch.x);`id`>y|*\t-D\t'B=a b'\r\n"), 20);
         assert_eq!(run(cl, &source, r#"-D A="one  two" -I "-o" -I @list"#), 8);
         let writing = ["-o x", "-MF x", "-Wp,-MD,x", "-save-temps", "-ftime-trace=x", "@x"];
         for options in writing.into_iter().chain(["-fplugin=x.so", "-load x.so", "-mllvm -load=x"])

@@ -103,6 +103,7 @@ fn simplify(module: &Module) -> Result<(), Failure> {
         &format!("function(scalarizer,early-cse<memssa>,{COMBINE},{SIMPLIFY_CFG},{hoist})"),
     )?;
 
+    unroll::drop_large_counts(module);
     let hint = unroll::hint_loops_over_private_arrays(module);
     run(module, "function(loop(loop-deletion,loop-unroll-full))")?;
     unroll::remove_hint(module, hint);

@@ -1,4 +1,4 @@
-//! Finds the loops whose unrolling moves a private array into registers.
+//! Hints for unrolling: above all for the loops where it moves a private array into registers.
 //!
 //! That takes every index into the array to be made of constants and loop counters alone. The loops
 //! that own those counters get the hint of `#pragma unroll`, which raises LLVM's limit on size.
@@ -9,14 +9,34 @@ use super::{CONSTANT_SPACE, definitions};
 use crate::llvm::Opcode::*;
 use crate::llvm::{Metadata, Module, Value, ValueKind};
 
+const ENABLE: &str = "llvm.loop.unroll.enable";
+
 /// A larger array would not fit in a GPU's registers.
 const LARGEST_ARRAY_BYTES: u64 = 1024;
 
 /// Gives up on an array whose indices are made of more instructions than this.
 const SEARCH_LIMIT: usize = 4096;
 
+/// LLVM obeys any count in a pragma, however large the code gets.
+const LARGEST_COUNT: u64 = 1024;
+
+/// Makes a pragma with a larger count one without, which LLVM weighs against its limit on size.
+pub fn drop_large_counts(module: &Module) {
+    let is_large_count = |property: &Metadata| {
+        let [name, count] = property.items()[..] else { return false };
+        name.as_text().is_some_and(|name| name == "llvm.loop.unroll.count")
+            && count.as_constant().and_then(Value::as_int).is_some_and(|it| it > LARGEST_COUNT)
+    };
+    for branch in definitions(module).flat_map(Value::blocks).map(|block| block.terminator()) {
+        if branch.attached("llvm.loop").is_some_and(|node| node.items().iter().any(is_large_count))
+        {
+            branch.attach("llvm.loop", Some(Metadata::loop_node(module.context(), ENABLE)));
+        }
+    }
+}
+
 pub fn hint_loops_over_private_arrays<'c>(module: &Module<'c>) -> Metadata<'c> {
-    let hint = Metadata::loop_node(module.context(), "llvm.loop.unroll.enable");
+    let hint = Metadata::loop_node(module.context(), ENABLE);
     let entries = definitions(module).filter_map(|function| function.blocks().next());
     let arrays = entries.flat_map(|entry| entry.instructions()).filter(|instruction| {
         instruction.opcode() == Some(LLVMAlloca)

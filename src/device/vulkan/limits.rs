@@ -6,7 +6,9 @@ use scoria_interface::Target;
 
 use super::features::Features;
 use super::instance::{Gpu, text};
+use super::quirks::Quirks;
 use crate::device::{DeviceInfo, DeviceKind, PciAddress};
+use crate::process::usual_stack_bytes;
 use crate::settings::settings;
 
 /// Vulkan has no query for these. Applications multiply and divide by them, so they are not 0.
@@ -62,7 +64,7 @@ pub fn describe(gpu: &Gpu, features: &Features) -> DeviceInfo {
         cache_line_bytes: NOMINAL_CACHE_LINE_BYTES,
         // A pipeline takes it in steps of 16.
         local_bytes: limits.max_compute_shared_memory_size & !15,
-        largest_private_bytes: LARGEST_PRIVATE_BYTES,
+        largest_private_bytes: largest_private_bytes(features, common.subgroup_size),
         largest_group,
         largest_group_sizes: limits.max_compute_work_group_size.map(|size| size.min(largest_group)),
         preferred_group_multiple: common.subgroup_size,
@@ -71,6 +73,15 @@ pub fn describe(gpu: &Gpu, features: &Features) -> DeviceInfo {
         shares_host_memory: false,
         native_kernels: false,
     }
+}
+
+fn largest_private_bytes(features: &Features, lanes: u32) -> u32 {
+    if !features.quirks.contains(Quirks::STACKS_PRIVATE_MEMORY) {
+        return LARGEST_PRIVATE_BYTES;
+    }
+    // Half the stack is left for spills. An array of 65,536 words crashes the driver's compiler.
+    let share = usual_stack_bytes() / 2 / u64::from(lanes.max(1));
+    share.min((LARGEST_PRIVATE_BYTES - 1024).into()) as u32
 }
 
 /// Programs that see "NVIDIA" in a name emit inline PTX, and they key their caches on names.

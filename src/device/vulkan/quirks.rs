@@ -39,6 +39,8 @@ bitflags::bitflags! {
         const SPARE_MULTIPLIER = 1 << 12;
         /// A fence is never signalled for a batch that did not run.
         const REPORTS_LOSS = 1 << 13;
+        /// The private memory of a whole sub-group lies on the stack of one of the host's threads.
+        const STACKS_PRIVATE_MEMORY = 1 << 14;
     }
 }
 
@@ -65,7 +67,7 @@ impl Quirks {
             // LLVM turns both into the host's instructions.
             (lavapipe, Self::EXACT_DOUBLE_DIVISION),
             // Seen in versions 22.3 and 26.2.
-            (lavapipe, Self::TIMES_COMPILATION | Self::OUTLIVES_EXIT),
+            (lavapipe, Self::TIMES_COMPILATION | Self::OUTLIVES_EXIT | Self::STACKS_PRIVATE_MEMORY),
             // Version 22.3 splits `Fma` in two. Version 26.2 leaves it to the host's instruction.
             (lavapipe && mesa_from(26, 2) && host_has_fma(), Self::FUSED_FMA),
             // Version 22.3 crashes if the process exits during such a compilation. 26.2 does not.

@@ -2,6 +2,7 @@
 
 use ash::vk;
 
+use super::super::quirks::Quirks;
 use super::*;
 
 /// Uses every kind of Vulkan object that the device makes.
@@ -53,6 +54,50 @@ fn a_lost_device_delivers_no_more_reads() -> DeviceResult<()> {
     assert!(matches!(device.wait(ticket), Err(DeviceError::Lost(_))));
     drop(device);
     assert_eq!(host.bytes(), [0; 64]);
+    Ok(())
+}
+
+#[test]
+fn a_fence_is_not_believed_without_proof_that_its_batch_ran() -> DeviceResult<()> {
+    let mut adapter = adapter();
+    adapter.features.quirks.remove(Quirks::REPORTS_LOSS);
+    let device = open_watched(adapter)?;
+    let buffer = upload(&device, &[1; 64])?;
+    assert_eq!(download(&device, &buffer, 64)?, [1; 64]);
+    spy::with(|spy| spy.drops_batches = true);
+    let outcome = download(&device, &buffer, 64);
+    assert!(matches!(outcome, Err(DeviceError::Lost(cause)) if cause.contains("had not run")));
+    Ok(())
+}
+
+#[test]
+fn a_small_buffer_is_made_where_there_is_no_room_for_a_block() -> DeviceResult<()> {
+    let device = open_watched(adapter())?;
+    spy::with(|spy| spy.largest_allocation = Some(1 << 20));
+    assert_eq!(download(&device, &upload(&device, &[1; 64])?, 64)?, [1; 64]);
+    Ok(())
+}
+
+#[test]
+fn a_long_launch_is_cut_into_batches_that_a_watchdog_allows() -> DeviceResult<()> {
+    const ITEMS: u64 = 1 << 22;
+    let mut adapter = adapter();
+    adapter.info.compute_units = 1;
+    let device = open_watched(adapter)?;
+    let data = noise(4 * ITEMS, 5);
+    let code = Code::Vulkan(shader::step(Style { guarded: true, spilled: false }));
+    for (instruction_count, has_loops, batches) in
+        [(10, false, 1), (1 << 16, false, 4), (10, true, 2)]
+    {
+        let buffer = upload(&device, &data)?;
+        device.wait(device.submit(Operation::Marker, None)?)?;
+        let kernel = KernelInfo { instruction_count, has_loops, ..Default::default() };
+        let (kernel, before) = (device.load(&kernel, &code)?, spy::with(|spy| spy.submissions));
+        let mut launches = step(&kernel, linear(ITEMS, 256), (&buffer, 0), (&buffer, 0));
+        device.wait(device.submit(launches.next().unwrap(), None)?)?;
+        assert_eq!(spy::with(|spy| spy.submissions) - before, batches);
+        assert!(download(&device, &buffer, 4 * ITEMS)? == stepped(&data));
+    }
     Ok(())
 }
 

@@ -1,5 +1,6 @@
 //! Tests of the device through its trait, on the first usable GPU or else a software driver.
 
+mod failing_queues;
 mod faults;
 mod imports;
 mod model;
@@ -37,7 +38,7 @@ fn adapter() -> VulkanAdapter {
     HELD.with(|_| ADAPTER.clone())
 }
 
-/// A device whose Vulkan calls go through the spy. It must stay on the calling thread.
+/// A device whose Vulkan calls go through the spy.
 fn open_watched(adapter: VulkanAdapter) -> DeviceResult<VulkanDevice> {
     let raw = spy::interpose(context::create_device(&adapter)?);
     VulkanDevice::new(Context::new(adapter, raw)?)

@@ -2,15 +2,16 @@
 //! fail. It is the only check of barriers: the validation layers do not follow device addresses,
 //! and lavapipe runs commands one by one.
 
-use std::cell::RefCell;
 use std::collections::HashMap;
 use std::ffi::c_void;
 use std::ops::Range;
 use std::slice::from_raw_parts;
+use std::sync::LazyLock;
 
 use ash::vk;
 
 use super::shader::{DESTINATION, EXTENT, FIRST_ID, SOURCE, WORDS};
+use crate::process::sync::Mutex;
 
 #[derive(Default)]
 pub struct Spy {
@@ -21,6 +22,10 @@ pub struct Spy {
     pub submissions: usize,
     pub pipelines: usize,
     pub races: Vec<String>,
+    /// Fences are signalled though nothing runs, as they may be on a lost device.
+    pub drops_batches: bool,
+    /// An allocation above this size fails.
+    pub largest_allocation: Option<u64>,
     addresses: HashMap<vk::Buffer, u64>,
     pushed: Vec<u64>,
     /// What the GPU may be doing at once.
@@ -35,12 +40,11 @@ struct Access {
     signal: Option<vk::Fence>,
 }
 
-thread_local! {
-    static SPY: RefCell<Spy> = RefCell::default();
-}
+/// Tests take turns, so one serves them all.
+static SPY: LazyLock<Mutex<Spy>> = LazyLock::new(Mutex::default);
 
 pub fn with<T>(look: impl FnOnce(&mut Spy) -> T) -> T {
-    SPY.with_borrow_mut(look)
+    look(&mut SPY.lock())
 }
 
 impl Spy {
@@ -101,6 +105,10 @@ impl Spy {
         }
     }
 
+    pub fn has_work_in_flight(&self) -> bool {
+        self.unordered.iter().any(|access| access.signal.is_some())
+    }
+
     fn next_fault(&mut self) -> Option<vk::Result> {
         let (calls, result) = self.fault.take()?;
         self.fault = calls.checked_sub(1).map(|calls| (calls, result));
@@ -131,7 +139,7 @@ macro_rules! replace {
 type In<T> = *const T;
 type Callbacks<'a> = *const vk::AllocationCallbacks<'a>;
 
-/// Starts watching `real` on this thread. The count towards a fault goes on.
+/// Starts watching `real`. The count towards a fault goes on.
 pub fn interpose(real: ash::Device) -> ash::Device {
     use vk::*;
     let (mut fp_v1_0, mut fp_v1_2) = (real.fp_v1_0().clone(), real.fp_v1_2().clone());
@@ -161,11 +169,13 @@ pub fn interpose(real: ash::Device) -> ash::Device {
         wait_for_fences(d: Device, n: u32, f: In<Fence>, all: Bool32, timeout: u64) -> Result;
         create_event(d: Device, i: In<EventCreateInfo>, a: Callbacks, o: *mut Event) -> Result;
         get_event_status(d: Device, e: Event) -> Result;
+        reset_event(d: Device, e: Event) -> Result;
+        queue_wait_idle(q: Queue) -> Result = |spy| spy.unordered.clear();
+        get_pipeline_cache_data(d: Device, c: PipelineCache, n: *mut usize, o: *mut c_void) -> Result;
         reset_fences(d: Device, n: u32, f: In<Fence>) -> Result;
         create_compute_pipelines(
             d: Device, c: PipelineCache, n: u32, i: In<ComputePipelineCreateInfo>, a: Callbacks, o: *mut Pipeline
         ) -> Result = |spy| spy.pipelines += 1;
-        allocate_memory(d: Device, i: In<MemoryAllocateInfo>, a: Callbacks, o: *mut DeviceMemory) -> Result;
         map_memory(d: Device, m: DeviceMemory, at: u64, n: u64, f: MemoryMapFlags, o: *mut *mut c_void) -> Result;
         bind_buffer_memory(d: Device, b: Buffer, m: DeviceMemory, at: u64) -> Result;
         create_buffer(d: Device, i: In<BufferCreateInfo>, a: Callbacks, o: *mut Buffer) -> Result;
@@ -183,6 +193,26 @@ pub fn interpose(real: ash::Device) -> ash::Device {
             d: Device, p: QueryPool, at: u32, n: u32, bytes: usize, o: *mut c_void, stride: u64, f: QueryResultFlags
         ) -> Result;
     }
+    unsafe extern "system" fn allocate(
+        d: Device,
+        i: In<MemoryAllocateInfo>,
+        a: Callbacks,
+        o: *mut DeviceMemory,
+    ) -> Result {
+        // SAFETY: the arguments are passed on as they came, and are valid to read.
+        with(|spy| unsafe {
+            let is_large = spy.largest_allocation.is_some_and(|most| (*i).allocation_size > most);
+            let refusal = is_large.then_some(Result::ERROR_OUT_OF_DEVICE_MEMORY);
+            let real = spy.real.as_ref().unwrap().fp_v1_0().allocate_memory;
+            spy.next_fault().or(refusal).unwrap_or_else(|| real(d, i, a, o))
+        })
+    }
+    unsafe extern "system" fn submit(q: Queue, count: u32, i: In<SubmitInfo>, f: Fence) -> Result {
+        let count = if with(|spy| spy.drops_batches) { 0 } else { count };
+        // SAFETY: the arguments are passed on as they came, or with fewer batches.
+        unsafe { queue_submit(q, count, i, f) }
+    }
+    (fp_v1_0.allocate_memory, fp_v1_0.queue_submit) = (allocate, submit);
     replace! { fp_v1_2:
         get_buffer_device_address(d: Device, query: In<BufferDeviceAddressInfo>) -> DeviceAddress = |spy| {
             let address = spy.real.as_ref().unwrap().get_buffer_device_address(&*query);

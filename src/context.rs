@@ -4,7 +4,8 @@ use std::cell::Cell;
 use std::sync::Arc;
 
 use crate::destructors::Destructors;
-use crate::device::{DeviceKind, vulkan};
+use crate::device::DeviceKind;
+use crate::device::vulkan::Tenancy;
 use crate::platform::ComputeDevice;
 use crate::{Result, bail, ensure};
 
@@ -15,7 +16,7 @@ pub struct Context {
     devices: Vec<Arc<ComputeDevice>>,
     on_error: Option<ErrorCallback>,
     destructors: Destructors,
-    _vulkan_use: Option<vulkan::Counted>,
+    _tenancies: Vec<Tenancy>,
 }
 
 impl Context {
@@ -30,9 +31,10 @@ impl Context {
                 bail!(DeviceNotAvailable, "{} is not available: {obstacle}", device.info().name);
             }
         }
-        let has_gpu = devices.iter().any(|device| device.info().kind == DeviceKind::Gpu);
-        let _vulkan_use = has_gpu.then(vulkan::use_in_context);
-        Ok(Arc::new(Self { devices, on_error, destructors: Destructors::default(), _vulkan_use }))
+        let gpus = devices.iter().filter(|device| device.info().kind == DeviceKind::Gpu);
+        let _tenancies =
+            gpus.map(|gpu| Tenancy::new(Arc::<ComputeDevice>::downgrade(gpu))).collect();
+        Ok(Arc::new(Self { devices, on_error, destructors: Destructors::default(), _tenancies }))
     }
 
     pub fn devices(&self) -> &[Arc<ComputeDevice>] {

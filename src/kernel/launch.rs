@@ -34,7 +34,7 @@ impl Kernel {
             local_bytes,
             mut known_words,
         } = bound;
-        let Some(range) = range.settle(info, device)? else {
+        let Some(range) = range.settle(info, queue)? else {
             return queue.enqueue(waits, BufferUses::new(), |_: &mut Submission, _| Ok(()));
         };
         for (memory, needed, limit) in [
@@ -68,13 +68,13 @@ impl Kernel {
         let local_bytes = local_bytes as u32;
         let mut parts = Parts::new();
         for part in range.parts() {
-            let variant = device.open()?.variant(info, &part, largest_buffer);
+            let variant = queue.timeline().device().variant(info, &part, largest_buffer);
             let key = VariantKey { variant, known_words, global_size: None, separate_buffers };
             let (global_size, group_size) = (range.global_size, part.group_size);
             let shape = Shape { global_size, group_size, local_bytes };
             let sighting =
                 (part.extent() == global_size).then_some(Sighting { shape, block: &block });
-            parts.push((part, executable.code(place, &key, sighting)?));
+            parts.push((part, executable.code(queue.timeline().device(), place, &key, sighting)?));
             known_words = key.known_words;
         }
 
@@ -115,7 +115,7 @@ impl Kernel {
     pub fn group_size_for(&self, queue: &Queue, range: &Range) -> Result<[u32; 3]> {
         let info = self.on_device_of(queue)?.info;
         self.arguments.lock().bind(info)?;
-        let range = range.settle(info, queue.device())?;
+        let range = range.settle(info, queue)?;
         Ok(range.ok_or_else(|| error!(InvalidGlobalWorkSize, "the range is empty"))?.group_size)
     }
 

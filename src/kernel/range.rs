@@ -4,6 +4,7 @@ use scoria_interface::KernelInfo;
 
 use crate::device::NdRange;
 use crate::platform::ComputeDevice;
+use crate::queue::Queue;
 use crate::{Result, ensure};
 
 /// A range as the application gives it. Unused dimensions have size 1 and offset 0.
@@ -17,12 +18,8 @@ pub struct Range {
 }
 
 impl Range {
-    /// The range that `kernel` runs over on `device`; `None` if it is empty.
-    pub(super) fn settle(
-        &self,
-        kernel: &KernelInfo,
-        device: &ComputeDevice,
-    ) -> Result<Option<NdRange>> {
+    /// The range that `kernel` runs over on the device of `queue`; `None` if it is empty.
+    pub(super) fn settle(&self, kernel: &KernelInfo, queue: &Queue) -> Result<Option<NdRange>> {
         let Self { dimensions, offset, global_size, .. } = *self;
         if global_size.contains(&0) {
             return Ok(None);
@@ -39,8 +36,8 @@ impl Range {
         );
         let required = kernel.required_group_size.map(|size| size.map(u64::from));
         let group_size = match self.group_size.or(required) {
-            Some(size) => self.check_group_size(size, kernel, device)?,
-            None => device.open()?.choose_group_size(kernel, global_size),
+            Some(size) => self.check_group_size(size, kernel, queue.device())?,
+            None => queue.timeline().device().choose_group_size(kernel, global_size),
         };
         Ok(Some(NdRange { dimensions, offset, global_size, group_size }))
     }

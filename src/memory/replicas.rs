@@ -253,7 +253,8 @@ impl Replicas {
                 for part in self.places[HOST].stale_parts(&held) {
                     let destination = Memory::Host(self.host_span(context)?.clone());
                     let source = Memory::Device(self.storage(place).clone());
-                    let event = submission.submit_to(timeline, copy(source, destination, &part))?;
+                    let event =
+                        submission.submit_to(&timeline, copy(source, destination, &part))?;
                     self.places[HOST].mark_current(part.clone(), self.bytes);
                     self.downloads.push((part, event));
                 }

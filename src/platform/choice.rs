@@ -65,6 +65,10 @@ impl Survey {
         for index in (0..candidates.len()).filter(|index| !chosen.contains(index)) {
             survey.leave_out(&candidates[index].name, reason);
         }
+        let has_gpu = survey.offered.iter().any(|adapter| adapter.info().kind == DeviceKind::Gpu);
+        if !has_gpu || !vulkan::can_unload_in_fork() {
+            vulkan::unload();
+        }
         survey
     }
 

@@ -1,10 +1,11 @@
 //! A device or sub-device as applications see it.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
+use crate::device::vulkan::Closable;
 use crate::device::{Adapter, Device, DeviceInfo};
 use crate::process::PerProcess;
-use crate::process::sync::Mutex;
+use crate::process::sync::RwLock;
 use crate::queue::Timeline;
 use crate::{Result, ensure, error};
 
@@ -12,13 +13,7 @@ use crate::{Result, ensure, error};
 pub struct ComputeDevice {
     adapter: Arc<dyn Adapter>,
     parent: Option<Arc<Self>>,
-    opened: PerProcess<Opened>,
-}
-
-#[derive(Default)]
-struct Opened {
-    timeline: OnceLock<Arc<Timeline>>,
-    opening: Mutex<()>,
+    timeline: PerProcess<RwLock<Option<Arc<Timeline>>>>,
 }
 
 impl ComputeDevice {
@@ -27,7 +22,7 @@ impl ComputeDevice {
     }
 
     fn with_parent(adapter: Arc<dyn Adapter>, parent: Option<Arc<Self>>) -> Arc<Self> {
-        Arc::new(Self { adapter, parent, opened: PerProcess::new() })
+        Arc::new(Self { adapter, parent, timeline: PerProcess::new() })
     }
 
     /// The device that a sub-device was cut from.
@@ -39,8 +34,8 @@ impl ComputeDevice {
         self.adapter.info()
     }
 
-    pub fn open(&self) -> Result<&Arc<dyn Device>> {
-        Ok(self.timeline()?.device())
+    pub fn open(&self) -> Result<Arc<dyn Device>> {
+        Ok(self.timeline()?.device().clone())
     }
 
     /// Why the device cannot be used, if that is so.
@@ -71,20 +66,24 @@ impl ComputeDevice {
         counts.iter().map(part).collect()
     }
 
-    pub(crate) fn timeline(&self) -> Result<&Arc<Timeline>> {
-        let Opened { timeline, opening } = self.opened.get();
-        if let Some(timeline) = timeline.get() {
+    pub(crate) fn timeline(&self) -> Result<Arc<Timeline>> {
+        if let Some(timeline) = self.timeline_if_open() {
             return Ok(timeline);
         }
-        let _opening = opening.lock();
-        if let Some(timeline) = timeline.get() {
-            return Ok(timeline);
-        }
-        let device = self.adapter.open()?;
-        Ok(timeline.get_or_init(|| Timeline::new(device, &self.info().name)))
+        Ok(match &mut *self.timeline.get().write() {
+            Some(timeline) => timeline.clone(),
+            closed => closed.insert(Timeline::new(self.adapter.open()?, &self.info().name)).clone(),
+        })
     }
 
-    pub(crate) fn timeline_if_open(&self) -> Option<&Arc<Timeline>> {
-        self.opened.get().timeline.get()
+    pub(crate) fn timeline_if_open(&self) -> Option<Arc<Timeline>> {
+        self.timeline.get().read().clone()
+    }
+}
+
+impl Closable for ComputeDevice {
+    fn close(&self) {
+        let timeline = self.timeline.get().write().take();
+        timeline.into_iter().for_each(Timeline::close);
     }
 }

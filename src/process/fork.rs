@@ -9,51 +9,21 @@ use std::sync::atomic::{AtomicPtr, AtomicU32, Ordering};
 
 static GENERATION: AtomicU32 = AtomicU32::new(0);
 
-/// At least how many thread ids were in use in the processes that this one descends from.
-#[cfg(unix)]
-static INHERITED_THREADS: AtomicU32 = AtomicU32::new(0);
-
 /// To be called once, before any other thread is in the driver.
-#[cfg(unix)]
 pub fn count_forks() {
-    static THREADS: AtomicU32 = AtomicU32::new(0);
-    extern "C" fn before() {
-        use std::os::unix::fs::MetadataExt;
-        let links = std::fs::metadata("/proc/self/task").map_or(0, |folder| folder.nlink());
-        THREADS.store(links as u32, Ordering::Relaxed);
-    }
-    extern "C" fn in_child() {
-        GENERATION.fetch_add(1, Ordering::Relaxed);
-        // The C library also keeps the ids of a few threads that had ended.
-        INHERITED_THREADS.fetch_add(THREADS.load(Ordering::Relaxed) + 8, Ordering::Relaxed);
-    }
-    // SAFETY: the handlers only count, and the library is never unloaded.
-    unsafe { libc::pthread_atfork(Some(before), None, Some(in_child)) };
-}
-
-#[cfg(windows)]
-pub fn count_forks() {}
-
-/// Mesa's exit handler joins threads that stayed in the parent. The C library hands their ids to
-/// new threads, and the exit would hang on one that still runs. So each id first goes to a thread
-/// that ends at once, and is kept for that join.
-#[cfg(unix)]
-pub(super) fn retire_inherited_threads() {
-    static RETIRED: PerProcess<std::sync::OnceLock<()>> = PerProcess::new();
-    extern "C" fn end(_: *mut libc::c_void) -> *mut libc::c_void {
-        null_mut()
-    }
-    RETIRED.get().get_or_init(|| {
-        for _ in 0..INHERITED_THREADS.load(Ordering::Relaxed) {
-            // SAFETY: the id has a place, and the thread does nothing.
-            unsafe { libc::pthread_create(&mut 0, std::ptr::null(), end, null_mut()) };
+    #[cfg(unix)]
+    {
+        extern "C" fn in_child() {
+            GENERATION.fetch_add(1, Ordering::Relaxed);
         }
-    });
+        // SAFETY: the handler only counts, and the library is never unloaded.
+        unsafe { libc::pthread_atfork(None, None, Some(in_child)) };
+    }
 }
 
 /// How many forks lie between the process that loaded the driver and this one.
 #[inline]
-pub fn generation() -> u32 {
+fn generation() -> u32 {
     GENERATION.load(Ordering::Relaxed)
 }
 

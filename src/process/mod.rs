@@ -7,7 +7,7 @@ pub mod sync;
 mod threads;
 
 pub use float_mode::DefaultFloatMode;
-pub use fork::{PerProcess, count_forks, generation};
+pub use fork::{PerProcess, count_forks};
 pub(crate) use threads::{is_our_thread, spawn, usual_stack_bytes, without_signals};
 
 /// Prints a line on standard error, which may be closed. It takes no lock that a fork could inherit.

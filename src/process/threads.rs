@@ -46,7 +46,6 @@ pub fn without_signals<T>(start: impl FnOnce() -> T) -> T {
         libc::pthread_sigmask(libc::SIG_BLOCK, &blocked, &mut before);
         Restore(before)
     };
-    super::fork::retire_inherited_threads();
     start()
 }
 

@@ -47,6 +47,7 @@ impl Executable {
     /// The code for a variant of a kernel: from memory, from the disk or from the compiler.
     pub fn code(
         &self,
+        device: &Arc<dyn device::Device>,
         kernel: usize,
         variant: &VariantKey,
         launch: Option<Sighting>,
@@ -54,7 +55,6 @@ impl Executable {
         let (info, known) = (&self.program.kernels[kernel], &self.variants[kernel]);
         loop {
             if let Some(generated) = known.read().iter().find(|known| known.variant == *variant) {
-                let device = self.device.open()?;
                 let special = |launch| generated.specializer.code(launch, info, variant, device);
                 if let Some(code) = launch.and_then(special) {
                     return Ok(code);

@@ -83,7 +83,7 @@ impl Queue {
         properties: QueueProperties,
     ) -> Result<Self> {
         let device_index = context.index_of(device)?;
-        let timeline = device.timeline()?.clone();
+        let timeline = device.timeline()?;
         let state = Mutex::new(State { properties, ..State::default() });
         Ok(Self { context, device_index, timeline, state })
     }
@@ -94,6 +94,10 @@ impl Queue {
 
     pub fn device(&self) -> &Arc<ComputeDevice> {
         &self.context.devices()[self.device_index]
+    }
+
+    pub(crate) fn timeline(&self) -> &Timeline {
+        &self.timeline
     }
 
     /// The place of the queue's device among the context's.

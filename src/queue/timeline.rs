@@ -51,6 +51,7 @@ struct State {
     in_flight: VecDeque<InFlight>,
     watched: Ticket,
     has_thread: bool,
+    is_closing: bool,
     /// The commands up to this ticket were in flight when one of them failed.
     spoiled: Ticket,
     /// That failure, until a wait has told of it.
@@ -84,6 +85,22 @@ impl Timeline {
             watch_requested: Condvar::default(),
             tracer: Tracer::new(name),
         })
+    }
+
+    /// Drops the device before it returns, unless that takes a second: the completion thread and
+    /// the last commands must let go of it first.
+    pub fn close(mut self: Arc<Self>) {
+        let mut state = self.state.lock();
+        state.is_closing = true;
+        self.watch_requested.notify_all();
+        drop(state);
+        for _ in 0..1000 {
+            // Commands in flight refer to their timeline.
+            _ = self.poll();
+            let Err(shared) = Arc::try_unwrap(self) else { return };
+            self = shared;
+            std::thread::sleep(Duration::from_millis(1));
+        }
     }
 
     pub fn device(&self) -> &Arc<dyn Device> {
@@ -227,7 +244,7 @@ impl Timeline {
         // The oldest comes first, as a watch on it may arrive during the wait.
         let next = |state: &State| state.oldest_up_to(state.watched);
         loop {
-            let is_idle = |state: &mut State| next(state).is_none();
+            let is_idle = |state: &mut State| next(state).is_none() && !state.is_closing;
             let mut state = self.watch_requested.wait_at_most(LINGER, self.state.lock(), is_idle);
             let Some(ticket) = next(&state) else { return state.has_thread = false };
             drop(state);

@@ -29,7 +29,7 @@ fn use_both_devices() {
 
 #[test]
 fn a_child_works_if_its_parent_has_only_listed_devices_or_has_released_everything() {
-    Child::new().without_validation().run(|| {
+    in_child(|| {
         platform().get_devices(CL_DEVICE_TYPE_ALL).unwrap();
         in_fork(libc::exit, use_both_devices);
         use_both_devices();
@@ -63,7 +63,8 @@ fn inherited_objects_give_errors_whatever_the_parents_threads_were_doing() {
             assert_eq!(refused, Err(CL_DEVICE_NOT_AVAILABLE));
             Session::open(DeviceKind::Cpu).assert_works();
         };
-        in_fork(libc::exit, in_child);
+        (0..3).for_each(|_| in_fork(libc::exit, in_child));
+        sessions.iter().for_each(Session::assert_works);
         thread::scope(|scope| {
             for cl in sessions.iter().chain(&sessions) {
                 scope.spawn(|| {

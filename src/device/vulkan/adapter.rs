@@ -6,9 +6,9 @@ use std::sync::Arc;
 use super::context::{self, Context, exiting};
 use super::device::VulkanDevice;
 use super::features::{Features, Optional};
-use super::instance::{Gpu, Instance};
+use super::instance::Gpu;
 use super::quirks::Quirks;
-use super::{lifetime, limits};
+use super::{fork, lifetime, limits};
 use crate::device::{Adapter, Device, DeviceError, DeviceInfo, DeviceResult};
 use crate::process::without_signals;
 
@@ -32,16 +32,18 @@ pub fn may_have_gpu() -> bool {
 }
 
 /// Every Vulkan device, or the reason that there is no Vulkan. `disabled` holds the words of
-/// `SCORIA_VULKAN_DISABLE`. The drivers are unloaded when the last adapter is dropped.
+/// `SCORIA_VULKAN_DISABLE`.
 pub fn candidates(disabled: &[String]) -> Result<Vec<Candidate>, String> {
     let allowed = Optional::without(disabled)?;
     let candidate = |gpu: Gpu| Candidate {
         name: gpu.name(),
         software: gpu.is_software(),
-        adapter: VulkanAdapter::new(gpu, allowed).map(|adapter| Arc::new(adapter) as _),
+        adapter: VulkanAdapter::new(gpu, allowed).map(|VulkanAdapter { gpu, features, info }| {
+            Arc::new(Listed { identity: gpu.identity(), features, info }) as _
+        }),
     };
     let _visit = lifetime::visit();
-    Ok(Instance::gpus()?.into_iter().map(candidate).collect())
+    Ok(fork::gpus()?.into_iter().map(candidate).collect())
 }
 
 #[derive(Clone)]
@@ -57,9 +59,21 @@ impl VulkanAdapter {
         let info = limits::describe(&gpu, &features);
         Ok(Self { gpu, features, info })
     }
+
+    pub fn open(self) -> DeviceResult<Arc<dyn Device>> {
+        let raw = without_signals(|| context::create_device(&self))?;
+        Ok(Arc::new(VulkanDevice::new(Context::new(self, raw)?)?))
+    }
 }
 
-impl Adapter for VulkanAdapter {
+/// An adapter that holds nothing of the driver's, which may be unloaded.
+struct Listed {
+    identity: [[u8; 16]; 2],
+    features: Features,
+    info: DeviceInfo,
+}
+
+impl Adapter for Listed {
     fn info(&self) -> &DeviceInfo {
         &self.info
     }
@@ -69,13 +83,13 @@ impl Adapter for VulkanAdapter {
         if lifetime::is_shut_out(self.features.quirks.contains(Quirks::OUTLIVES_EXIT)) {
             return Err(exiting());
         }
-        let gpu = self.gpu.in_this_process(self.info.uuid).map_err(DeviceError::OutOfResources)?;
-        let adapter = Self { gpu, ..self.clone() };
-        let raw = without_signals(|| context::create_device(&adapter))?;
-        Ok(Arc::new(VulkanDevice::new(Context::new(adapter, raw)?)?))
+        let gpus = fork::gpus().map_err(DeviceError::OutOfResources)?;
+        let gone = || DeviceError::Lost("its driver no longer offers it".into());
+        let gpu = gpus.into_iter().find(|gpu| gpu.identity() == self.identity).ok_or_else(gone)?;
+        VulkanAdapter { gpu, features: self.features.clone(), info: self.info.clone() }.open()
     }
 
     fn obstacle(&self) -> Option<&'static str> {
-        lifetime::obstacle()
+        fork::has_inherited_drivers().then_some(fork::OBSTACLE)
     }
 }

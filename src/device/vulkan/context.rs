@@ -10,7 +10,7 @@ use crate::device::{DeviceError, DeviceResult};
 /// Every Vulkan object holds a reference to this, so the device is destroyed after them all.
 ///
 /// NVIDIA's driver 580 can deadlock if that happens while other threads use other devices. The
-/// platform keeps the devices that it opens until the process ends.
+/// platform keeps the devices that it opens until the process ends, or forks with none in use.
 pub struct Context {
     pub raw: ash::Device,
     pub adapter: VulkanAdapter,

@@ -5,19 +5,20 @@ use std::sync::Arc;
 
 use ash::vk;
 
+use super::fork::Loaded;
 use super::lifetime;
-use crate::process::{generation, without_signals};
+use crate::process::without_signals;
 
 pub struct Instance {
     pub raw: ash::Instance,
     /// Keeps the loader's code mapped.
     _entry: ash::Entry,
-    /// That of the process which made it.
-    generation: u32,
+    _loaded: Loaded,
 }
 
 impl Instance {
     fn new() -> Result<Arc<Self>, String> {
+        let _loaded = Loaded::new();
         // SAFETY: the system's Vulkan loader is trusted to be one.
         let entry = unsafe { ash::Entry::load() }
             .map_err(|error| format!("there is no Vulkan loader: {error}"))?;
@@ -27,7 +28,7 @@ impl Instance {
         // SAFETY: `create` borrows all that it points at.
         let raw = unsafe { entry.create_instance(&create, None) }
             .map_err(|error| format!("no Vulkan driver could be started ({error:?})"))?;
-        Ok(Arc::new(Self { raw, _entry: entry, generation: generation() }))
+        Ok(Arc::new(Self { raw, _entry: entry, _loaded }))
     }
 
     /// The devices of a new instance.
@@ -78,17 +79,10 @@ impl Gpu {
         }
     }
 
-    /// A forked child needs an instance of its own, as the driver's threads stayed in the parent.
-    pub fn in_this_process(&self, uuid: [u8; 16]) -> Result<Self, String> {
-        if self.instance.generation == generation() {
-            return Ok(self.clone());
-        }
-        let is_same = |gpu: &Self| {
-            gpu.basics.pipeline_cache_uuid == self.basics.pipeline_cache_uuid
-                && gpu.properties::<vk::PhysicalDeviceIDProperties>().device_uuid == uuid
-        };
-        let found = Instance::gpus()?.into_iter().find(is_same);
-        found.ok_or_else(|| format!("after a fork, the driver no longer offers {}", self.name()))
+    /// Tells it from other devices, and from itself under another driver, in any instance.
+    pub fn identity(&self) -> [[u8; 16]; 2] {
+        let uuid = self.properties::<vk::PhysicalDeviceIDProperties>().device_uuid;
+        [uuid, self.basics.pipeline_cache_uuid]
     }
 
     pub fn name(&self) -> String {

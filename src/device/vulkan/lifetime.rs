@@ -1,8 +1,5 @@
-//! When Vulkan may be called, around the exit of the process and a fork.
-//!
-//! A driver can crash if its exit handlers run beside its busy threads, or if it is called after
-//! them, as it is when the application's destructors release their objects. After a fork it may hang
-//! on a lock that another thread held.
+//! The exit of the process. A driver can crash if its exit handlers run beside its busy threads, or
+//! if it is called after them, as it is when the application's destructors release their objects.
 
 use std::cell::Cell;
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
@@ -30,55 +27,24 @@ thread_local! {
 struct State {
     timelines: Mutex<Vec<Weak<Timeline>>>,
     visitors: AtomicU32,
-    contexts: AtomicU32,
 }
 
-/// Counts as one of its kind until it is dropped.
-pub struct Counted(&'static AtomicU32);
-
-impl Counted {
-    fn among(count: &'static AtomicU32) -> Self {
-        count.fetch_add(1, Ordering::SeqCst);
-        Self(count)
-    }
-}
-
-impl Drop for Counted {
-    fn drop(&mut self) {
-        self.0.fetch_sub(1, Ordering::Release);
-    }
-}
-
-pub struct Visit {
-    _counted: Counted,
-}
+pub struct Visit(&'static AtomicU32);
 
 /// For a thread that is about to call the driver: the exit waits for it. It must then make sure
 /// that the exit has not begun.
 pub fn visit() -> Visit {
     OWN_VISITS.set(OWN_VISITS.get() + 1);
-    Visit { _counted: Counted::among(&STATE.get().visitors) }
+    let visitors = &STATE.get().visitors;
+    visitors.fetch_add(1, Ordering::SeqCst);
+    Visit(visitors)
 }
 
 impl Drop for Visit {
     fn drop(&mut self) {
         OWN_VISITS.set(OWN_VISITS.get() - 1);
+        self.0.fetch_sub(1, Ordering::Release);
     }
-}
-
-/// For an OpenCL context that has a Vulkan device.
-pub fn use_in_context() -> Counted {
-    Counted::among(&STATE.get().contexts)
-}
-
-/// Why no device can be opened, if that is so.
-pub fn obstacle() -> Option<&'static str> {
-    let was_busy = |state: &State| {
-        [&state.visitors, &state.contexts].iter().any(|count| count.load(Ordering::Relaxed) > 0)
-    };
-    STATE.inherited().any(was_busy).then_some(
-        "this process was forked while its parent was using Vulkan; fork before making a context",
-    )
 }
 
 /// From then on, no object may be dropped.
@@ -96,6 +62,7 @@ pub fn is_shut_out(outlives_exit: bool) -> bool {
 pub fn watch_for_exit() {
     // SAFETY: the library is never unloaded.
     unsafe { libc::atexit(on_exit) };
+    super::fork::watch();
 }
 
 pub fn wait_at_exit(timeline: &Arc<Timeline>) {

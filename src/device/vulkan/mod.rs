@@ -23,6 +23,7 @@ mod fault;
 mod features;
 mod fence;
 mod fill;
+mod fork;
 mod groups;
 mod hazards;
 mod import;
@@ -43,4 +44,5 @@ mod timeline;
 mod transfer;
 
 pub use adapter::{Candidate, candidates, may_have_gpu};
-pub use lifetime::{Counted, is_exiting, use_in_context};
+pub use fork::{Closable, Tenancy, can_unload_in_fork, unload};
+pub use lifetime::is_exiting;

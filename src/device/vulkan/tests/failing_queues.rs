@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use ash::vk;
 
+use super::super::Closable;
 use super::*;
 use crate::context::Context;
 use crate::memory::{Buffer, BufferUse, Intent, MemoryFlags, Rectangle};
@@ -35,7 +36,7 @@ fn enqueue_chain(queues: &[Queue; 2], gate: &Arc<Event>, result: &Host) -> Resul
     let window = Window { buffer: &buffer, rectangle };
     let source = Host::new(noise(BYTES, 6)).0;
     let written = gpu.write(std::slice::from_ref(gate), window, source, rectangle, false)?;
-    let kernel = load(&**gpu.device().open()?, Style { guarded: true, spilled: true });
+    let kernel = load(&*gpu.device().open()?, Style { guarded: true, spilled: true });
     let used = smallvec![BufferUse::whole(buffer.clone(), Intent::READ_WRITE)];
     let launched = gpu.enqueue(&[], used, move |submission: &mut Submission, uses: Uses| {
         let place = (&uses[0].storage, 0);
@@ -72,7 +73,6 @@ fn a_failing_call_fails_its_dependants_and_wakes_every_waiter() {
     let mut adapter = adapter();
     // Waiting by blocking keeps the number of calls small.
     adapter.gpu.basics.device_type = vk::PhysicalDeviceType::CPU;
-    let mut devices = Vec::new();
     for fault in
         [Vk::ERROR_OUT_OF_HOST_MEMORY, Vk::ERROR_OUT_OF_DEVICE_MEMORY, Vk::ERROR_DEVICE_LOST]
     {
@@ -82,19 +82,22 @@ fn a_failing_call_fails_its_dependants_and_wakes_every_waiter() {
             let context = Context::new(both.to_vec(), None).unwrap();
             let properties = QueueProperties { profiling: true, ..Default::default() };
             let queues = both.map(|it| Queue::new(context.clone(), &it, properties).unwrap());
-            devices.push(gpu.clone());
 
             spy::with(|spy| spy.fault = Some((calls, fault)));
             let succeeded = run_chain(&queues);
-            if spy::with(|spy| spy.fault.take()).is_some() {
-                assert!(succeeded && calls > 25, "after {calls} calls");
-                break;
-            }
+            let was_spared = spy::with(|spy| spy.fault.take()).is_some();
             if !run_chain(&queues) {
                 let error = queues[0].finish().unwrap_err();
                 assert!(error.code() == ErrorCode::OutOfResources, "{error}");
                 assert!(error.to_string().contains(&format!("{fault:?}")), "{error}");
                 assert!(gpu.obstacle().is_some() && !spy::with(|spy| spy.has_work_in_flight()));
+            }
+            // A device that lingered would take the next one's fault.
+            drop((queues, context));
+            gpu.close();
+            if was_spared {
+                assert!(succeeded && calls > 25, "after {calls} calls");
+                break;
             }
         }
     }

@@ -123,7 +123,7 @@ fn switches_turn_features_off_and_refuse_unknown_names() {
     let target = |names: &[&str]| {
         let names: Vec<_> = names.iter().map(|&name| name.to_owned()).collect();
         let adapter = VulkanAdapter::new(adapter().gpu, Optional::without(&names)?)?;
-        work(&*adapter.open().unwrap()).unwrap();
+        work(&*adapter.clone().open().unwrap()).unwrap();
         Ok::<_, String>((adapter.features.variant.int16, adapter.info.target.has("cl_khr_fp64")))
     };
     assert_eq!(target(&[]), Ok((true, true)));

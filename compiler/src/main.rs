@@ -1,10 +1,11 @@
-//! Scoria's compiler process: OpenCL C to SPIR-V and native code.
+//! Scoria's compiler process: from OpenCL C or SPIR-V to code for each device.
 //!
-//! [`pipeline`] is the place to start. A build goes through [`clang`], [`optimize`] (which calls
-//! [`builtins`]) and [`reader`]. A kernel then goes through [`native`] or `scoria_spirv`.
+//! [`pipeline`] is the place to start. A build goes through [`clang`] or [`il`], [`optimize`] (which
+//! calls [`builtins`]) and [`reader`]. A kernel then goes through [`native`] or `scoria_spirv`.
 
 mod builtins;
 mod clang;
+mod il;
 mod llvm;
 mod math_mode;
 mod native;

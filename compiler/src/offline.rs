@@ -28,7 +28,7 @@ const OPTIONAL_EXTENSIONS: [&str; 7] = [
 #[derive(clap::Args)]
 #[group(id = "offline")]
 pub struct Arguments {
-    /// OpenCL C source.
+    /// OpenCL C source, or a SPIR-V module if its name ends in .spv.
     file: PathBuf,
     /// The stage to stop after [default: ir, or program with --output]
     #[arg(long, value_enum)]
@@ -55,7 +55,7 @@ pub struct Arguments {
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum Stage {
-    /// LLVM IR as clang gives it.
+    /// LLVM IR as clang, or the reader of SPIR-V, gives it.
     Clang,
     /// LLVM IR with built-ins, optimised.
     Llvm,
@@ -176,8 +176,14 @@ fn compile(arguments: &Arguments, mut out: impl Write) -> Result<(), Box<dyn Err
     let file = &arguments.file;
     let text =
         fs::read(file).map_err(|why| format!("error: cannot read {}: {why}", file.display()))?;
+    let input = match file.extension() {
+        Some(ending) if ending == "spv" => {
+            BuildInput::Il(Il { module: text.into(), ..Il::default() })
+        }
+        _ => BuildInput::Source { text: text.into(), headers: Vec::new() },
+    };
     let request = BuildRequest {
-        input: BuildInput::Source { text: text.into(), headers: Vec::new() },
+        input,
         options: arguments.options.clone(),
         executable: true,
         target: arguments.target.target(),

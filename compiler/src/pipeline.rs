@@ -9,7 +9,7 @@ use scoria_ir::passes;
 
 use crate::clang::{self, Compiled, Source};
 use crate::llvm::{Context, Module};
-use crate::{native, optimize, reader};
+use crate::{il, native, optimize, reader};
 
 pub fn build(request: &BuildRequest) -> Result<Built, Failure> {
     let context = Context::new();
@@ -21,7 +21,7 @@ pub fn build(request: &BuildRequest) -> Result<Built, Failure> {
     Ok(Built { bitcode, program, log, files, repeatable })
 }
 
-/// Compiles the source, or links the bitcode.
+/// Compiles the source or the SPIR-V, or links the bitcode.
 pub fn load<'c>(context: &'c Context, request: &BuildRequest) -> Result<Compiled<'c>, Failure> {
     let options =
         Options::parse(&request.options, matches!(request.input, BuildInput::Bitcode(_)))?;
@@ -30,11 +30,10 @@ pub fn load<'c>(context: &'c Context, request: &BuildRequest) -> Result<Compiled
             let source = Source { text, headers, working_directory: &request.working_directory };
             clang::compile(context, source, &options, &request.target)?
         }
-        BuildInput::Bitcode(parts) => {
-            let module = link(context, parts)
-                .map_err(|why| Failure::new(FailureKind::Program, format!("error: {why}")))?;
-            Compiled { module, log: String::new(), files: Vec::new(), repeatable: true }
-        }
+        BuildInput::Il(input) => il::read(context, input, &options, &request.target)?.into(),
+        BuildInput::Bitcode(parts) => link(context, parts)
+            .map_err(|why| Failure::new(FailureKind::Program, format!("error: {why}")))?
+            .into(),
     };
     if request.executable {
         optimize::prune(&compiled.module)?;

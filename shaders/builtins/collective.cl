@@ -138,6 +138,4 @@ NON_UNIFORM(or, OR)
 NON_UNIFORM(xor, XOR)
 #endif
 
-#if IS_REAL || BITS >= 32
 #include "work_group.h"
-#endif

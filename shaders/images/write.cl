@@ -59,8 +59,10 @@ SHARED void write_floats(Texels texels, Description description, int3 at, int ax
   store_channels(texels, description, at, axes, channels);
 }
 
-SHARED void write_integers(Texels texels, Description description, int3 at, int axes, uint4 colour,
-                           bool is_signed) {
+// The format tells the sign, as SPIR-V before 1.4 does not.
+SHARED void write_integers(Texels texels, Description description, int3 at, int axes,
+                           uint4 colour) {
+  bool is_signed = ENCODING(description) == SIGNED;
   uint4 most = channel_limits(description, is_signed);
   uint4 saturated = is_signed ? as_uint4(MIN(MAX(as_int4(colour), as_int4(~most)), as_int4(most)))
                               : MIN(colour, most);
@@ -75,10 +77,10 @@ SHARED void write_integers(Texels texels, Description description, int3 at, int 
     write_floats(PARTS(image), (int3)point, axes, __builtin_convertvector(colour, float4));        \
   }                                                                                                \
   BUILTIN void write_imagei(Image image, int##n at, int4 colour) {                                 \
-    write_integers(PARTS(image), (int3)point, axes, as_uint4(colour), true);                       \
+    write_integers(PARTS(image), (int3)point, axes, as_uint4(colour));                             \
   }                                                                                                \
   BUILTIN void write_imageui(Image image, int##n at, uint4 colour) {                               \
-    write_integers(PARTS(image), (int3)point, axes, colour, false);                                \
+    write_integers(PARTS(image), (int3)point, axes, colour);                                       \
   }
 
 FOR_EACH_KIND(WRITES, write_only)

@@ -11,8 +11,8 @@ use std::fs;
 use std::path::Path;
 
 use scoria_interface::{
-    BuildRequest, Built, Bytes, Code, Failure, FailureKind, FileUse, GenerateRequest, Reply,
-    Request, VariantKey,
+    BuildRequest, Built, Bytes, Code, ConstantSizes, Failure, FailureKind, FileUse,
+    GenerateRequest, Reply, Request, VariantKey,
 };
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -51,6 +51,19 @@ pub fn generate(ir: &[u8], key: &VariantKey, urgency: Urgency) -> Result<Code, F
     };
     remember(&key, &code);
     Ok(code)
+}
+
+pub fn inspect(module: &[u8]) -> Result<ConstantSizes, Failure> {
+    let request = Request::Inspect(Bytes::from(module));
+    let key = Key::new("inspect", &(identity(), &request));
+    if let Some(sizes) = recall(&key) {
+        return Ok(sizes);
+    }
+    let Reply::Inspected(sizes) = pool::ask(&request, Urgency::Foreground)? else {
+        return Err(wrong_reply());
+    };
+    remember(&key, &sizes);
+    Ok(sizes)
 }
 
 fn is_unchanged(file: &FileUse, working_directory: &Path) -> bool {

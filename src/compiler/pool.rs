@@ -20,6 +20,7 @@ pub enum Urgency {
 pub fn ask(request: &Request, urgency: Urgency) -> Result<Reply, Failure> {
     let _span = crate::trace::span(match request {
         Request::Build(_) => "scoria-cc: build",
+        Request::Inspect(_) => "scoria-cc: inspect",
         Request::Generate(_) => "scoria-cc: generate",
     });
     let free = match urgency {

@@ -58,9 +58,7 @@ impl Value<'_> {
                 );
             }
             (Self::Sampler(_), ArgumentKind::Sampler) => {}
-            (Self::Local(bytes), ArgumentKind::Local { .. }) => {
-                ensure!(bytes > 0, InvalidArgSize, "the local memory for {name} has no size");
-            }
+            (Self::Local(_), ArgumentKind::Local { .. }) => {}
             _ => bail!(InvalidArgValue, "{type_name} {name} takes another kind of value"),
         }
         Ok(())

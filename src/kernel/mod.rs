@@ -38,6 +38,7 @@ pub struct Resources {
     pub local_bytes: u64,
     pub private_bytes: u64,
     pub required_group_size: Option<[u32; 3]>,
+    pub required_sub_groups: Option<u32>,
 }
 
 /// A kernel as it is built for one device.
@@ -87,6 +88,7 @@ impl Kernel {
             local_bytes: self.arguments.lock().local_bytes(info),
             private_bytes: info.private_bytes.into(),
             required_group_size: info.required_group_size,
+            required_sub_groups: info.required_sub_groups,
         })
     }
 

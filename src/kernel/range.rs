@@ -38,7 +38,9 @@ impl Range {
             "the offset {offset:?} and the size {global_size:?} overflow a size_t"
         );
         let required = kernel.required_group_size.map(|size| size.map(u64::from));
-        let group_size = match self.group_size.or(required) {
+        let lanes = device.info().target.sub_group_size.unwrap_or(1);
+        let in_a_row = kernel.required_sub_groups.map(|count| [items_in([count, lanes, 1]), 1, 1]);
+        let group_size = match self.group_size.or(required).or(in_a_row) {
             Some(size) => self.check_group_size(size, kernel, device)?,
             None => device.open()?.choose_group_size(kernel, global_size),
         };
@@ -70,6 +72,11 @@ impl Range {
                 InvalidWorkGroupSize,
                 "{name} requires the group size {required:?}"
             );
+        }
+        if let Some(count) = kernel.required_sub_groups {
+            let lanes = device.info().target.sub_group_size.unwrap_or(1);
+            let fits = items_in(size).div_ceil(lanes.into()) == u64::from(count);
+            ensure!(fits, InvalidWorkGroupSize, "{name} requires groups of {count} sub-groups");
         }
         ensure!(
             !kernel.uniform_groups || (0..3).all(|d| global_size[d].is_multiple_of(size[d].into())),

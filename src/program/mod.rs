@@ -1,4 +1,4 @@
-//! Programs: source or binaries, and the state of their build on each device.
+//! Programs: source, SPIR-V or binaries, and the state of their build on each device.
 //!
 //! A build, a compilation and a link all begin here, with their checks, and leave the slow part to
 //! a [`Job`]. A job that succeeds gives each device a [`Binary`], which holds an [`Executable`]
@@ -7,18 +7,20 @@
 mod binary;
 mod data;
 mod executable;
+mod il;
 mod job;
 mod specializer;
 
 use std::sync::Arc;
 
 use parking_lot::{Condvar, Mutex, MutexGuard};
-pub use scoria_interface::BinaryKind;
+pub use scoria_interface::{BinaryKind, SPIRV_INSTRUCTION_SETS, SPIRV_VERSIONS};
 use scoria_interface::{BuildInput, Bytes, Header, Options};
 
 pub use binary::Binary;
 pub(crate) use data::{host_span, whole};
 pub(crate) use executable::Executable;
+pub use il::IlModule;
 pub use job::Job;
 pub(crate) use specializer::{Shape, Sighting};
 
@@ -40,6 +42,7 @@ pub struct Program {
 
 enum Origin {
     Source(Vec<u8>),
+    Il(IlModule),
     /// One for each device.
     Binaries(Vec<Arc<Binary>>),
     Link,
@@ -77,6 +80,11 @@ impl Program {
         Self::new(context.devices().to_vec(), context, Origin::Source(text))
     }
 
+    pub fn from_il(context: Arc<Context>, module: &[u8]) -> Result<Arc<Self>> {
+        let origin = Origin::Il(IlModule::new(module)?);
+        Ok(Self::new(context.devices().to_vec(), context, origin))
+    }
+
     /// The devices are the context's.
     pub fn from_binaries(
         context: Arc<Context>,
@@ -104,10 +112,18 @@ impl Program {
         }
     }
 
+    pub fn il(&self) -> Option<&IlModule> {
+        match &self.origin {
+            Origin::Il(module) => Some(module),
+            _ => None,
+        }
+    }
+
     /// No `devices` stands for all of the program's.
     pub fn build(self: &Arc<Self>, devices: &[Arc<ComputeDevice>], options: String) -> Result<Job> {
         let task = |place| match &self.origin {
             Origin::Source(text) => Ok(Task::source(text, Vec::new())),
+            Origin::Il(module) => Ok(Task::Compile(module.input())),
             Origin::Binaries(binaries) => Ok(Task::Finish(Arc::clone(&binaries[place]))),
             Origin::Link => bail!(InvalidOperation, "a linked program has nothing to build from"),
         };
@@ -121,6 +137,10 @@ impl Program {
         options: String,
         headers: &[(String, Arc<Program>)],
     ) -> Result<Job> {
+        if let Some(module) = self.il() {
+            let task = |_| Ok(Some(Task::Compile(module.input())));
+            return self.begin(Stage::Compile, devices, options, task);
+        }
         let no_source = || error!(InvalidOperation, "a program or a header has no source");
         let headers = headers.iter().map(|(name, program)| {
             ensure!(self.is_beside(program), InvalidContext, "{name} is from another context");

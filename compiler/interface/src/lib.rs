@@ -9,6 +9,7 @@
 
 mod container;
 mod cpu;
+mod il;
 mod options;
 mod program;
 mod protocol;
@@ -17,6 +18,7 @@ mod vulkan;
 
 pub use container::*;
 pub use cpu::*;
+pub use il::*;
 pub use options::*;
 pub use program::*;
 pub use protocol::*;

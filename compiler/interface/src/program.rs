@@ -71,6 +71,8 @@ pub struct KernelInfo {
     /// Bytes of private memory for each work-item, registers aside.
     pub private_bytes: u32,
     pub required_group_size: Option<[u32; 3]>,
+    /// How many sub-groups a group must have. Only SPIR-V can ask for that.
+    pub required_sub_groups: Option<u32>,
     /// The answer to `CL_KERNEL_ATTRIBUTES`.
     pub attributes: String,
     /// The global size must be a multiple of the group size.

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::{CpuCode, CpuVariant, Program, Target, VulkanCode, VulkanVariant};
+use crate::{ConstantSizes, CpuCode, CpuVariant, Il, Program, Target, VulkanCode, VulkanVariant};
 
 /// The longest message either side accepts.
 pub const MESSAGE_LIMIT: u64 = 1 << 30;
@@ -16,6 +16,8 @@ pub const MESSAGE_LIMIT: u64 = 1 << 30;
 pub enum Request {
     Build(BuildRequest),
     Generate(GenerateRequest),
+    /// Serves `clCreateProgramWithIL`, with the bytes of a SPIR-V module.
+    Inspect(Bytes),
 }
 
 /// Serves `clBuildProgram`, `clCompileProgram` and `clLinkProgram`.
@@ -37,6 +39,7 @@ pub enum BuildInput {
         text: Bytes,
         headers: Vec<Header>,
     },
+    Il(Il),
     /// The [`Built::bitcode`] of earlier builds, to be linked.
     Bitcode(Vec<Bytes>),
 }
@@ -90,12 +93,13 @@ pub enum Code {
 pub enum Reply {
     Built(Built),
     Generated(Code),
+    Inspected(ConstantSizes),
     Failed(Failure),
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Built {
-    /// clang's output, before built-ins and optimisation. Any later release can build it.
+    /// The front end's output, before built-ins and optimisation. Any later release can build it.
     pub bitcode: Bytes,
     /// Present when the request was for an executable.
     pub program: Option<Program>,

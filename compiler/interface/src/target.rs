@@ -16,7 +16,7 @@ pub struct Target {
 
 /// The extensions and features that need nothing of a device, as the compiler and its library
 /// supply them.
-const COMMON_EXTENSIONS: [&str; 18] = [
+const COMMON_EXTENSIONS: [&str; 22] = [
     "__opencl_c_3d_image_writes",
     "__opencl_c_atomic_order_acq_rel",
     "__opencl_c_atomic_order_seq_cst",
@@ -24,15 +24,19 @@ const COMMON_EXTENSIONS: [&str; 18] = [
     "__opencl_c_generic_address_space",
     "__opencl_c_images",
     "__opencl_c_int64",
+    "__opencl_c_integer_dot_product_input_4x8bit",
+    "__opencl_c_integer_dot_product_input_4x8bit_packed",
     "__opencl_c_program_scope_global_variables",
     "__opencl_c_read_write_images",
     "__opencl_c_work_group_collective_functions",
     "cl_ext_float_atomics",
     "cl_khr_3d_image_writes",
     "cl_khr_byte_addressable_store",
+    "cl_khr_extended_bit_ops",
     "cl_khr_global_int32_base_atomics",
     "cl_khr_global_int32_extended_atomics",
     "cl_khr_image2d_from_buffer",
+    "cl_khr_integer_dot_product",
     "cl_khr_local_int32_base_atomics",
     "cl_khr_local_int32_extended_atomics",
 ];
@@ -79,6 +83,12 @@ impl Target {
             "local_atomic_min_max",
         ];
         types.flat_map(|ty| kinds.map(|kind| format!("__opencl_c_ext_{ty}_{kind}"))).collect()
+    }
+
+    /// The version of OpenCL, as in `__OPENCL_VERSION__`. Of all that 3.1 demands, only sub-groups
+    /// depend on the device.
+    pub fn version(&self) -> u32 {
+        if self.sub_group_size.is_some() { 310 } else { 300 }
     }
 
     pub fn has(&self, extension: &str) -> bool {

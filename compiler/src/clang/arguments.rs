@@ -29,7 +29,6 @@ const ALWAYS: &[&str] = &[
     "-I.",
     "-include",
     PRELUDE,
-    "-D__OPENCL_VERSION__=300",
     "-U__IMAGE_SUPPORT__",
     SOURCE,
 ];
@@ -45,7 +44,7 @@ const ONLY_WARNINGS: [&str; 3] = [
 fn first_version(name: &str) -> u32 {
     if name.starts_with("__opencl_c_ext_") || name == "cl_ext_float_atomics" {
         200
-    } else if name.starts_with("__opencl_c_") {
+    } else if name.starts_with("__opencl_c_") && !name.starts_with("__opencl_c_integer_dot_") {
         300
     } else {
         100
@@ -56,6 +55,7 @@ pub fn arguments(options: &Options, target: &Target) -> Vec<String> {
     let mut arguments: Vec<_> = ALWAYS.iter().copied().map(String::from).collect();
     let mut add = |argument: &str| arguments.push(argument.to_owned());
 
+    add(&format!("-D__OPENCL_VERSION__={}", target.version()));
     let known_version = options.version.min(300);
     add(&format!("-cl-std=CL{}.{}", known_version / 100, known_version / 10 % 10));
     if options.version != known_version {

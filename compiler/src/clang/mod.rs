@@ -28,12 +28,23 @@ pub struct Compiled<'c> {
     pub repeatable: bool,
 }
 
+impl<'c> From<Module<'c>> for Compiled<'c> {
+    /// For a module that came from no source.
+    fn from(module: Module<'c>) -> Self {
+        Self { module, log: String::new(), files: Vec::new(), repeatable: true }
+    }
+}
+
 pub fn compile<'c>(
     context: &'c Context,
     source: Source,
     options: &Options,
     target: &Target,
 ) -> Result<Compiled<'c>, Failure> {
+    if options.version > target.version() {
+        let log = "error: OpenCL C 3.1 needs sub-groups, which the device lacks\n";
+        return Err(Failure::new(FailureKind::Program, log));
+    }
     let mut state = State {
         files: Files::new(source.text, source.headers, source.working_directory),
         log: String::new(),

@@ -1,13 +1,22 @@
 //! Makes the module a whole program.
 
 use llvm_sys::LLVMCallConv;
+use scoria_il::KERNEL_BODY_PREFIX;
 use scoria_interface::Failure;
 
 use super::{GLOBAL_SPACE, definitions, program_error};
 use crate::llvm::{Linkage, Module, Value};
 
-/// Clang moves the body of a kernel to a function with this prefix, which other kernels may call.
-const KERNEL_BODY_PREFIX: &str = "__clang_ocl_kern_imp_";
+/// A SPIR-V module imports another's kernel under its plain name, and means its body.
+pub fn call_kernel_bodies(module: &Module) -> Result<(), Failure> {
+    for kernel in definitions(module).filter(|it| it.is_kernel() && it.calls().next().is_some()) {
+        let name = kernel.name();
+        let body = module.function(&format!("{KERNEL_BODY_PREFIX}{name}"));
+        let not_exported = || program_error(format!("the kernel '{name}' is not exported"));
+        kernel.replace_uses_with(body.ok_or_else(not_exported)?);
+    }
+    Ok(())
+}
 
 /// Keeps only kernels visible, and variables in global memory, whose total size can be queried.
 pub fn internalize(module: &Module) {

@@ -50,6 +50,7 @@ pub fn configure_llvm() {
 
 /// Drops all that no kernel reaches.
 pub fn prune(module: &Module) -> Result<(), Failure> {
+    linkage::call_kernel_bodies(module)?;
     linkage::internalize(module);
     run(module, "globaldce")
 }

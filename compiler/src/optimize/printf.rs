@@ -60,6 +60,9 @@ fn format_index<'c>(
         let no = format_index(builder, format.operand(2), add)?;
         return Ok(builder.select(format.operand(0), yes, no));
     }
+    if format.opcode() == Some(Opcode::LLVMAddrSpaceCast) {
+        return format_index(builder, format.operand(0), add);
+    }
     let is_variable = format.kind() == crate::llvm::ValueKind::LLVMGlobalVariableValueKind;
     let text = is_variable.then(|| format.initializer()).flatten();
     let text = text

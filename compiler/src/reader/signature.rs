@@ -19,12 +19,13 @@ const LEAST_LOCAL_ALIGNMENT: u32 = 16;
 pub fn describe(kernel: llvm::Value, layout: llvm::DataLayout) -> Result<KernelInfo> {
     let list = |name: &str| kernel.attached(name).map(llvm::Metadata::items).unwrap_or_default();
     let attribute = |name| kernel.attribute(AttributePlace::Function, name)?.text();
-    let sizes = list("reqd_work_group_size").into_iter();
-    let sizes: Vec<_> =
-        sizes.filter_map(|size| Some(size.as_constant()?.as_int()? as u32)).collect();
+    let numbers = |name| -> Vec<_> {
+        list(name).into_iter().filter_map(|it| Some(it.as_constant()?.as_int()? as u32)).collect()
+    };
     let mut info = KernelInfo {
         name: kernel.name(),
-        required_group_size: sizes.try_into().ok(),
+        required_group_size: numbers("reqd_work_group_size").try_into().ok(),
+        required_sub_groups: numbers("required_num_sub_groups").pop(),
         attributes: String::from_utf8_lossy(attribute("scoria-attributes").unwrap_or_default())
             .into(),
         uniform_groups: attribute("uniform-work-group-size") == Some(b"true"),

@@ -39,6 +39,7 @@ pub fn serve() -> io::Result<()> {
 fn answer(request: &Request) -> Result<Reply, Failure> {
     let work = || match request {
         Request::Build(request) => pipeline::build(request).map(Reply::Built),
+        Request::Inspect(module) => scoria_il::inspect(module).map(Reply::Inspected),
         Request::Generate(request) => {
             let code = pipeline::generate(request)?;
             dump(&code).map_err(|why| {

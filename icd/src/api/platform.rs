@@ -19,16 +19,22 @@ entry_points! {
 /// Also the vendor: told a GPU maker's name, programs use that maker's private extensions.
 pub const NAME: &str = "Scoria";
 pub const RELEASE: &str = env!("CARGO_PKG_VERSION");
-pub const VERSION: &str = concat!("OpenCL 3.0 Scoria ", env!("CARGO_PKG_VERSION"));
-pub const NUMERIC_VERSION: cl_version = make_version(3, 0, 0);
+/// A device may have an earlier one.
+const VERSION: cl_version = make_version(3, 1, 0);
 pub const PROFILE: &str = "FULL_PROFILE";
 
-/// The extensions of the host API, which every device has.
-pub const EXTENSIONS: [&str; 5] = [
+/// The extensions of the host API and of SPIR-V, which every device has.
+pub const EXTENSIONS: [&str; 11] = [
     "cl_khr_create_command_queue",
     "cl_khr_device_uuid",
+    "cl_khr_expect_assume",
     "cl_khr_extended_versioning",
     "cl_khr_icd",
+    "cl_khr_il_program",
+    "cl_khr_spirv_extended_debug_info",
+    "cl_khr_spirv_linkonce_odr",
+    "cl_khr_spirv_no_integer_wrap_decoration",
+    "cl_khr_spirv_queries",
     "cl_khr_suggested_local_work_size",
 ];
 
@@ -58,6 +64,10 @@ pub fn raw() -> cl_platform_id {
     PLATFORM.raw()
 }
 
+pub fn version_text(version: cl_version) -> String {
+    format!("OpenCL {}.{} {NAME} {RELEASE}", version_major(version), version_minor(version))
+}
+
 pub fn name_version(text: &str, version: cl_version) -> cl_name_version {
     let mut name = [0; CL_NAME_VERSION_MAX_NAME_SIZE];
     name[..text.len()].copy_from_slice(text.as_bytes());
@@ -65,7 +75,8 @@ pub fn name_version(text: &str, version: cl_version) -> cl_name_version {
 }
 
 pub fn with_versions(extensions: &[&str]) -> Vec<cl_name_version> {
-    let major = |name| if name == "cl_khr_icd" { 2 } else { 1 };
+    let major =
+        |name| if matches!(name, "cl_khr_icd" | "cl_khr_integer_dot_product") { 2 } else { 1 };
     extensions.iter().map(|&name| name_version(name, make_version(major(name), 0, 0))).collect()
 }
 
@@ -78,8 +89,8 @@ fn get_ids(out: OutList<cl_platform_id>) -> Result<()> {
 fn get_info(_: Option<Handle<PlatformObject>>, info: Info) -> Result<()> {
     match info.name {
         CL_PLATFORM_PROFILE => info.text(PROFILE),
-        CL_PLATFORM_VERSION => info.text(VERSION),
-        CL_PLATFORM_NUMERIC_VERSION => info.value::<cl_version>(NUMERIC_VERSION),
+        CL_PLATFORM_VERSION => info.text(version_text(VERSION)),
+        CL_PLATFORM_NUMERIC_VERSION => info.value::<cl_version>(VERSION),
         CL_PLATFORM_NAME | CL_PLATFORM_VENDOR => info.text(NAME),
         CL_PLATFORM_EXTENSIONS => info.text(EXTENSIONS.join(" ")),
         CL_PLATFORM_EXTENSIONS_WITH_VERSION => info.array(&with_versions(&EXTENSIONS)),
@@ -94,22 +105,24 @@ pub fn install_lookups(table: &mut Table) {
     table.dispatch.clGetExtensionFunctionAddress = Some(clGetExtensionFunctionAddress);
     table.dispatch.clGetExtensionFunctionAddressForPlatform = Some(find_extension);
     name_slots!(table: clGetExtensionFunctionAddress, clGetExtensionFunctionAddressForPlatform);
-    let suggest = super::kernel::suggested_group_size_function().map_or(0, |shim| shim as usize);
     table.addresses.extend([
-        ("clIcdGetPlatformIDsKHR", table.addresses["clGetPlatformIDs"]),
         ("clIcdGetFunctionAddressForPlatformKHR", find_function as *const () as usize),
         ("clIcdSetPlatformDispatchDataKHR", set_dispatch_data as *const () as usize),
-        (
-            "clCreateCommandQueueWithPropertiesKHR",
-            table.addresses["clCreateCommandQueueWithProperties"],
-        ),
-        ("clGetKernelSuggestedLocalWorkSizeKHR", suggest),
     ]);
+    for (second_name, core) in [
+        ("clCreateCommandQueueWithPropertiesKHR", "clCreateCommandQueueWithProperties"),
+        ("clCreateProgramWithILKHR", "clCreateProgramWithIL"),
+        ("clGetKernelSuggestedLocalWorkSizeKHR", "clGetKernelSuggestedLocalWorkSize"),
+        ("clIcdGetPlatformIDsKHR", "clGetPlatformIDs"),
+    ] {
+        table.addresses.insert(second_name, table.addresses[core]);
+    }
 }
 
 /// The extensions' functions, and the one core function that loaders ask for.
-const EXTENSION_FUNCTIONS: [&str; 6] = [
+const EXTENSION_FUNCTIONS: [&str; 7] = [
     "clCreateCommandQueueWithPropertiesKHR",
+    "clCreateProgramWithILKHR",
     "clGetKernelSuggestedLocalWorkSizeKHR",
     "clGetPlatformInfo",
     "clIcdGetFunctionAddressForPlatformKHR",

@@ -7,8 +7,8 @@ use scoria_cl::device::{DeviceInfo, DeviceKind};
 use scoria_cl::kernel::PRINTF_BUFFER_BYTES;
 use scoria_cl::{Result, compiler, image};
 
-use super::{DeviceObject, partition};
-use crate::api::platform::{self, NAME, NUMERIC_VERSION, PROFILE, RELEASE, VERSION, name_version};
+use super::{DeviceObject, il, partition};
+use crate::api::platform::{self, NAME, PROFILE, RELEASE, name_version};
 use crate::api::queue::SUPPORTED_PROPERTIES;
 use crate::boundary::{Handle, Info};
 
@@ -32,6 +32,7 @@ pub fn get(device: Handle<DeviceObject>, info: Info) -> Result<()> {
         .or_else(|| limits(facts, &info))
         .or_else(|| arithmetic(facts, &info))
         .or_else(|| language(facts, &info))
+        .or_else(|| il::get(facts, &info))
         .or_else(|| images(&info))
         .or_else(|| absent_features(&info))
         .unwrap_or_else(|| info.unknown())
@@ -46,8 +47,8 @@ fn identity(device: &DeviceObject, info: &Info) -> Option<Result<()>> {
         CL_DEVICE_VENDOR_ID => info.value::<cl_uint>(facts.vendor_id),
         CL_DEVICE_PLATFORM => info.value::<cl_platform_id>(platform::raw()),
         CL_DEVICE_PROFILE => info.text(PROFILE),
-        CL_DEVICE_VERSION => info.text(VERSION),
-        CL_DEVICE_NUMERIC_VERSION => info.value::<cl_version>(NUMERIC_VERSION),
+        CL_DEVICE_VERSION => info.text(platform::version_text(version(facts))),
+        CL_DEVICE_NUMERIC_VERSION => info.value::<cl_version>(version(facts)),
         // Programs key their caches on this, so it changes with the compiler.
         CL_DRIVER_VERSION => match compiler::identity() {
             Some(compiler) => info.text(format!("{RELEASE} {compiler}")),
@@ -151,6 +152,7 @@ fn limits(facts: &DeviceInfo, info: &Info) -> Option<Result<()>> {
     })
 }
 
+#[allow(non_upper_case_globals, reason = "OpenCL names them so")]
 fn arithmetic(facts: &DeviceInfo, info: &Info) -> Option<Result<()>> {
     let (has_half, has_double) = (facts.target.has("cl_khr_fp16"), facts.target.has("cl_khr_fp64"));
     let basic = CL_FP_ROUND_TO_NEAREST | CL_FP_INF_NAN;
@@ -167,6 +169,15 @@ fn arithmetic(facts: &DeviceInfo, info: &Info) -> Option<Result<()>> {
         }
         CL_DEVICE_PREFERRED_VECTOR_WIDTH_DOUBLE | CL_DEVICE_NATIVE_VECTOR_WIDTH_DOUBLE => {
             info.value::<cl_uint>(has_double.into())
+        }
+        CL_DEVICE_INTEGER_DOT_PRODUCT_CAPABILITIES => info.value::<cl_bitfield>(
+            CL_DEVICE_INTEGER_DOT_PRODUCT_INPUT_4x8BIT_PACKED
+                | CL_DEVICE_INTEGER_DOT_PRODUCT_INPUT_4x8BIT,
+        ),
+        // None of the six forms is faster than its products and sums written out.
+        CL_DEVICE_INTEGER_DOT_PRODUCT_ACCELERATION_PROPERTIES_8BIT
+        | CL_DEVICE_INTEGER_DOT_PRODUCT_ACCELERATION_PROPERTIES_4x8BIT_PACKED => {
+            info.array::<cl_bool>(&[CL_FALSE; 6])
         }
         CL_DEVICE_HALF_FP_CONFIG => {
             info.value::<cl_device_fp_config>(bit_if(has_half, basic | CL_FP_DENORM))
@@ -200,13 +211,15 @@ fn language(facts: &DeviceInfo, info: &Info) -> Option<Result<()>> {
         // The latest version of which everything is there; later ones have optional parts.
         CL_DEVICE_OPENCL_C_VERSION => info.text(format!("OpenCL C 1.2 {NAME}")),
         CL_DEVICE_OPENCL_C_NUMERIC_VERSION_KHR => info.value::<cl_version>(make_version(1, 2, 0)),
-        CL_DEVICE_OPENCL_C_ALL_VERSIONS => info.array(
-            &[(1, 0), (1, 1), (1, 2), (3, 0)]
-                .map(|(major, minor)| name_version("OpenCL C", make_version(major, minor, 0))),
-        ),
+        CL_DEVICE_OPENCL_C_ALL_VERSIONS => {
+            let all = [(1, 0), (1, 1), (1, 2), (3, 0), (3, 1)];
+            let all = all.into_iter().map(|(major, minor)| make_version(major, minor, 0));
+            let known = all.filter(|&language| language <= version(facts));
+            info.array(&Vec::from_iter(known.map(|language| name_version("OpenCL C", language))))
+        }
         CL_DEVICE_OPENCL_C_FEATURES => {
             let features =
-                named(facts, "__opencl_c_").map(|name| name_version(name, NUMERIC_VERSION));
+                named(facts, "__opencl_c_").map(|name| name_version(name, make_version(3, 0, 0)));
             info.array(&features.collect::<Vec<_>>())
         }
         CL_DEVICE_EXTENSIONS => info.text(extensions(facts).join(" ")),
@@ -281,12 +294,15 @@ fn absent_features(info: &Info) -> Option<Result<()>> {
         CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES
         | CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES
         | CL_DEVICE_SVM_CAPABILITIES => info.value::<cl_bitfield>(0),
-        CL_DEVICE_IL_VERSION | CL_DEVICE_BUILT_IN_KERNELS => info.text(""),
-        CL_DEVICE_ILS_WITH_VERSION | CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION => {
-            info.array::<cl_name_version>(&[])
-        }
+        CL_DEVICE_BUILT_IN_KERNELS => info.text(""),
+        CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION => info.array::<cl_name_version>(&[]),
         _ => return None,
     })
+}
+
+fn version(facts: &DeviceInfo) -> cl_version {
+    let version = facts.target.version();
+    make_version(version / 100, version / 10 % 10, 0)
 }
 
 fn extensions(facts: &DeviceInfo) -> Vec<&str> {

@@ -1,5 +1,6 @@
 //! Devices and sub-devices.
 
+mod il;
 mod info;
 mod partition;
 

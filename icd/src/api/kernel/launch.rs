@@ -7,7 +7,7 @@ use scoria_cl::{Result, ensure};
 use super::KernelObject;
 use crate::api::event::Events;
 use crate::api::queue::QueueObject;
-use crate::boundary::{Handle, Named, Parameter, Slot};
+use crate::boundary::{Handle, Parameter};
 
 /// The number of dimensions, the offset and the global size.
 type RangeArguments<Rest> = (cl_uint, (*const usize, (*const usize, Rest)));
@@ -60,18 +60,7 @@ pub fn enqueue_task(
     events.enqueue(&queue, CL_COMMAND_TASK, |waits| kernel.inner.launch(&queue.inner, &one, waits))
 }
 
-/// An extension's function, which has no slot in the dispatch table.
-pub fn suggested_group_size_function() -> clGetKernelSuggestedLocalWorkSizeKHR_t {
-    struct Name;
-    impl Named for Name {
-        const NAME: &str = "clGetKernelSuggestedLocalWorkSizeKHR";
-    }
-    let mut function: clGetKernelSuggestedLocalWorkSizeKHR_t = None;
-    function.fill(Name, suggest_group_size);
-    function
-}
-
-fn suggest_group_size(
+pub fn suggest_group_size(
     queue: Handle<QueueObject>,
     kernel: Handle<KernelObject>,
     range: Range,

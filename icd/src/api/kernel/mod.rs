@@ -12,8 +12,6 @@ use scoria_cl::context::Context;
 use scoria_cl::kernel::{ArgumentKind, Kernel, Value};
 use scoria_cl::{Code, Result, bail, ensure, error};
 
-pub use launch::suggested_group_size_function;
-
 use super::image::sampler::SamplerObject;
 use super::memory::MemoryObject;
 use super::program::ProgramObject;
@@ -34,6 +32,7 @@ entry_points! {
     clGetKernelSubGroupInfo => sub_groups::get_info,
     clGetKernelSubGroupInfoKHR => sub_groups::get_info,
     clEnqueueNDRangeKernel => launch::enqueue_range,
+    clGetKernelSuggestedLocalWorkSize => launch::suggest_group_size,
     clEnqueueTask => launch::enqueue_task,
 }
 

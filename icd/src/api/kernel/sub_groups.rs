@@ -71,7 +71,9 @@ pub fn get_info(
             info.array(&if fits { group } else { [0; 3] }[..dimensions])
         }
         CL_KERNEL_MAX_NUM_SUB_GROUPS => info.value(largest.div_ceil(size)),
-        CL_KERNEL_COMPILE_NUM_SUB_GROUPS => info.value::<usize>(0),
+        CL_KERNEL_COMPILE_NUM_SUB_GROUPS => {
+            info.value(resources.required_sub_groups.unwrap_or(0) as usize)
+        }
         _ => info.unknown(),
     }
 }

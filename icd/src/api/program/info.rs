@@ -2,6 +2,7 @@
 
 use opencl_sys::*;
 use scoria_cl::Result;
+use scoria_cl::program::IlModule;
 
 use super::ProgramObject;
 use crate::api::device::DeviceObject;
@@ -15,7 +16,7 @@ pub fn get_info(program: Handle<ProgramObject>, info: Info) -> Result<()> {
         CL_PROGRAM_NUM_DEVICES => info.value(devices.len() as cl_uint),
         CL_PROGRAM_DEVICES => info.array(&devices.iter().map(Handle::raw).collect::<Vec<_>>()),
         CL_PROGRAM_SOURCE => info.text(inner.source().unwrap_or_default()),
-        CL_PROGRAM_IL => info.array::<u8>(&[]),
+        CL_PROGRAM_IL => info.array(inner.il().map_or(&[][..], IlModule::bytes)),
         CL_PROGRAM_BINARY_SIZES => {
             let binaries = inner.binaries().into_iter();
             let sizes = binaries.map(|binary| binary.map_or(0, |binary| binary.bytes().len()));

@@ -3,7 +3,7 @@
 mod build;
 mod info;
 
-use std::ffi::{CStr, c_char};
+use std::ffi::{CStr, c_char, c_void};
 use std::slice;
 use std::sync::Arc;
 
@@ -21,8 +21,8 @@ entry_points! {
     clCreateProgramWithSource => create_with_source,
     clCreateProgramWithBinary => create_with_binary,
     clCreateProgramWithBuiltInKernels => create_with_built_in_kernels,
-    clCreateProgramWithIL => |_: Handle<ContextObject>| no_il::<Handle<ProgramObject>>(),
-    clSetProgramSpecializationConstant => |_: Handle<ProgramObject>| no_il::<()>(),
+    clCreateProgramWithIL => create_with_il,
+    clSetProgramSpecializationConstant => set_constant,
     clSetProgramReleaseCallback => set_release_callback,
     clRetainProgram => Handle::<ProgramObject>::retain,
     clReleaseProgram => Handle::<ProgramObject>::release,
@@ -130,8 +130,33 @@ fn create_with_built_in_kernels(
     bail!(InvalidValue, "Scoria's devices have no built-in kernels")
 }
 
-fn no_il<T>() -> Result<T> {
-    bail!(InvalidOperation, "Scoria's devices take no intermediate language")
+fn create_with_il(
+    context: Handle<ContextObject>,
+    module: *const c_void,
+    length: usize,
+) -> Result<Handle<ProgramObject>> {
+    // SAFETY: the module has this length.
+    let inner = Program::from_il(context.inner.clone(), unsafe { bytes_at(module, length) })?;
+    Ok(Handle::new(ProgramObject { inner, devices: context.devices.clone(), context }))
+}
+
+fn set_constant(
+    program: Handle<ProgramObject>,
+    id: cl_uint,
+    size: usize,
+    value: *const c_void,
+) -> Result<()> {
+    let Some(module) = program.inner.il() else { bail!(InvalidProgram, "it is not from SPIR-V") };
+    // SAFETY: the value has this size.
+    module.set_constant(id, unsafe { bytes_at(value, size) })
+}
+
+/// # Safety
+/// `start` is null, which gives no bytes, or has so many for as long as they are used.
+unsafe fn bytes_at<'a>(start: *const c_void, length: usize) -> &'a [u8] {
+    let is_given = !start.is_null() && length <= isize::MAX as usize;
+    // SAFETY: the caller's promise.
+    if is_given { unsafe { slice::from_raw_parts(start.cast(), length) } } else { &[] }
 }
 
 fn set_release_callback(_: Handle<ProgramObject>) -> Result<()> {

@@ -3,8 +3,8 @@
 BUILD_PACKAGES := g++ clang-22 libclang-22-dev llvm-22-dev libclc-22 libzstd-dev zlib1g-dev
 RUN_PACKAGES := ocl-icd-opencl-dev libvulkan1 mesa-vulkan-drivers
 WINDOWS_COMPILER := gcc-mingw-w64-x86-64-win32
-TEST_PACKAGES := clang-format-22 clang-tidy-22 clblast-tests clinfo git openmpi-bin python3-venv \
-	shellcheck spirv-tools vulkan-validationlayers $(WINDOWS_COMPILER)
+TEST_PACKAGES := clang-15 clang-format-22 clang-tidy-22 clblast-tests clinfo git llvm-spirv-15 \
+	openmpi-bin python3-venv shellcheck spirv-tools vulkan-validationlayers $(WINDOWS_COMPILER)
 WINE_PACKAGES := wine wine64 xauth xvfb
 
 TARGET := $(abspath $(or $(CARGO_TARGET_DIR),target))

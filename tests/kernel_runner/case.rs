@@ -21,6 +21,8 @@ pub struct Case {
     pub errors: Vec<String>,
     /// The lines that `printf` must write, in order.
     pub prints: Vec<String>,
+    /// The translator to SPIR-V fails on it. The directive says how.
+    pub source_only: bool,
     checksum: Option<u32>,
     first_words: Vec<u32>,
     every_word: Option<u32>,
@@ -58,6 +60,7 @@ impl Case {
             "error" => self.errors.push(value.into()),
             "options" => self.options = value.into(),
             "requires" => self.requires.extend(parts().map(String::from)),
+            "source only" => self.source_only = true,
             "offset" => self.offset = sizes()?,
             "global" => self.global = sizes()?,
             "local" if value == "any" => self.local.clear(),

@@ -2,6 +2,7 @@
 
 mod case;
 mod launch;
+mod producer;
 
 use std::env;
 use std::path::{Path, PathBuf};
@@ -40,6 +41,12 @@ const SETUPS: &[Setup] = &[
     },
 ];
 
+/// These take each test through SPIR-V, but for those of errors in source.
+const SPIRV_SETUPS: &[Setup] = &[
+    Setup { name: "cpu-spirv", kind: DeviceKind::Cpu, settings: &[] },
+    Setup { name: "vulkan-spirv", kind: DeviceKind::Vulkan, settings: &[] },
+];
+
 fn main() -> ExitCode {
     let arguments: Vec<String> = env::args().skip(1).collect();
     let result = match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
@@ -71,37 +78,40 @@ fn kernel_files() -> Vec<(String, PathBuf)> {
 }
 
 fn trials() -> Vec<Trial> {
-    let setups = if peer_vendors().is_some() { &SETUPS[..1] } else { SETUPS };
+    let (plain, spirv) = match peer_vendors() {
+        Some(_) => (&SETUPS[..1], &[][..]),
+        None => (SETUPS, SPIRV_SETUPS),
+    };
     let mut trials = Vec::new();
     for (name, file) in kernel_files() {
-        for &setup in setups {
-            let (name, file) = (format!("{name}::{}", setup.name), file.clone());
-            trials.push(Trial::ignorable_test(name, move || judge(&file, setup)));
+        let translates = Case::read(&file).is_ok_and(|it| it.errors.is_empty() && !it.source_only);
+        for (action, setups) in [("check", plain), ("spirv", if translates { spirv } else { &[] })]
+        {
+            for &setup in setups {
+                let (name, file) = (format!("{name}::{}", setup.name), file.clone());
+                trials.push(Trial::ignorable_test(name, move || judge(&file, action, setup)));
+            }
         }
     }
     trials
 }
 
-fn judge(file: &Path, setup: Setup) -> Result<Completion, Failed> {
+fn judge(file: &Path, action: &str, setup: Setup) -> Result<Completion, Failed> {
     let case = Case::read(file)?;
     let sandbox = Sandbox::default();
-    let outcome = sandbox.run(&mut child_command(&sandbox, "check", setup, file));
+    let outcome = sandbox.run(&mut child_command(&sandbox, action, setup, file));
     outcome.verdict()?;
 
-    let on_scoria = peer_vendors().is_none();
-    let on_vulkan = setup.kind == DeviceKind::Vulkan;
-    if outcome.stdout.starts_with(launch::LACKS) {
-        // The CPU device has every feature, so a misspelt name cannot switch a test off.
-        let reason = outcome.stdout.trim();
-        let may_lack = on_vulkan || !on_scoria;
-        return if may_lack { Ok(Completion::ignored_with(reason)) } else { Err(reason.into()) };
+    if let Some(reason) = outcome.stdout.strip_prefix(launch::SKIPPED) {
+        return Ok(Completion::ignored_with(reason.trim()));
     }
+    let on_vulkan = setup.kind == DeviceKind::Vulkan;
     if on_vulkan && validating() && case.errors.is_empty() && sandbox.spirv_modules().is_empty() {
         return Err("spirv-val was given no module".into());
     }
-    let expected = launch::OPTIMISATIONS.iter().flat_map(|_| &case.prints);
-    if !outcome.stdout.lines().map(str::trim).eq(expected) {
-        return Err(format!("its two runs printed:\n{}", outcome.stdout).into());
+    let mut runs = outcome.stdout.split(launch::RUN).skip(1);
+    if !runs.all(|run| run.lines().skip(1).map(str::trim).eq(&case.prints)) {
+        return Err(format!("its runs printed:\n{}", outcome.stdout).into());
     }
     Ok(Completion::Completed)
 }
@@ -124,6 +134,11 @@ fn child_command(sandbox: &Sandbox, action: &str, setup: Setup, file: &Path) -> 
 }
 
 fn serve(action: &str, device: &str, file: &Path) -> Result<(), String> {
-    let act = if action == "print" { launch::print } else { launch::check };
-    act(&Session::open(DeviceKind::named(device)), &Case::read(file)?)
+    let (cl, case) = (Session::open(DeviceKind::named(device)), Case::read(file)?);
+    match action {
+        "print" => launch::print(&cl, &case),
+        _ if launch::lacks_a_feature(&cl, &case) => Ok(()),
+        "spirv" => launch::check_through_spirv(&cl, &case),
+        _ => launch::check(&cl, &case),
+    }
 }

@@ -113,7 +113,23 @@ impl Session {
 
     /// Builds a program, or gives the error code and the build log.
     pub fn try_build(&self, source: &str, options: &str) -> Result<Program, (cl_int, String)> {
-        let mut program = Program::create_from_source(&self.context, source).unwrap();
+        self.finish_build(Program::create_from_source(&self.context, source).unwrap(), options)
+    }
+
+    pub fn try_build_il(&self, module: &[u8], options: &str) -> Result<Program, (cl_int, String)> {
+        self.finish_build(self.load_il(module).map_err(|code| (code, String::new()))?, options)
+    }
+
+    /// A program that is still to be built.
+    pub fn load_il(&self, module: &[u8]) -> Result<Program, cl_int> {
+        Program::create_from_il(&self.context, module).map_err(|error| error.0)
+    }
+
+    pub fn finish_build(
+        &self,
+        mut program: Program,
+        options: &str,
+    ) -> Result<Program, (cl_int, String)> {
         match program.build(&[self.device.id()], options) {
             Ok(()) => Ok(program),
             Err(ClError(code)) => Err((code, program.get_build_log(self.device.id()).unwrap())),

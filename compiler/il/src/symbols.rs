@@ -12,8 +12,7 @@ use crate::translator::Translator;
 pub const KERNEL_BODY_PREFIX: &str = "__clang_ocl_kern_imp_";
 
 /// Names that mean something to LLVM or to the later stages, and are not looked up in the library.
-const RESERVED: [&str; 7] =
-    ["llvm.", "__scoria_", "__target_", "__to_", "__translate_", "__group_", "\x01"];
+const RESERVED: [&str; 6] = ["llvm.", "__scoria_", "__target_", "__translate_", "__group_", "\x01"];
 
 pub struct Symbol {
     /// With its `@`.

@@ -5,6 +5,7 @@
 // offset: 5 6 7
 // out: 192
 // every: 1
+// source only: SPIR-V has no fourth dimension to ask about
 #include "check.h"
 
 kernel void test(global uint *out) {

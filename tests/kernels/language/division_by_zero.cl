@@ -1,5 +1,6 @@
 // Division by zero and of the least number by -1 give some value, and the code around them runs.
 // every: 1
+// source only: clang's own optimiser deletes the code around it
 kernel void test(global uint *out, global const uint *in) {
   size_t i = get_global_id(0);
   int zero = in[i] == 0x12345678, minus_one = zero - 1;

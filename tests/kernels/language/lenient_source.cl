@@ -1,5 +1,6 @@
 // Shipping kernels have plain `inline` functions, and pass pointers of the wrong type.
 // every: 1
+// source only: clang alone gives a plain `inline` function no body
 inline uint twice(uint x) { return 2 * x; }
 inline __attribute__((noinline)) uint thrice(uint x) { return 3 * x; }
 extern inline uint once(uint x) { return x; }

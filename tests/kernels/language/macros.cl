@@ -3,6 +3,7 @@
 // words: 110 1 1 4 97 98 92 1
 // global: 1
 // local: 1
+// source only: the macros are the driver's
 kernel void test(global uint *out) {
   out[0] = __OPENCL_C_VERSION__;
   out[1] = __ENDIAN_LITTLE__ && __FAST_RELAXED_MATH__ && __OPENCL_VERSION__ >= CL_VERSION_3_0;

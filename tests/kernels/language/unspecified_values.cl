@@ -1,5 +1,6 @@
 // A branch on an unset variable or on an out-of-range conversion goes one way or the other.
 // every: 1
+// source only: clang's own optimiser deletes the code around them
 int first(int used, int unused) { return used; }
 
 kernel void test(global uint *out) {

@@ -1,5 +1,6 @@
 // Operations on floats that the compiler builds from integer ones, over all kinds of numbers.
 // expect: 0x51376dd5
+// source only: the translator's clang lacks these built-ins
 
 kernel void test(global uint *out, global const uint *in) {
     uint id = get_global_id(0), bits = in[id];

@@ -1,5 +1,6 @@
 // Integers of 128 bits and of odd widths, which clang offers and LLVM makes of its own accord.
 // expect: 0x7d70e63c
+// source only: SPIR-V has no integers of 128 bits
 
 typedef unsigned _BitInt(128) wide;
 typedef struct __attribute__((packed)) { uchar bytes[7]; } Seven;

@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use parking_lot::Mutex;
 use scoria_interface::{BuildInput, ConstantSizes, FailureKind, Il};
 
+use crate::process::sync::Mutex;
 use crate::{Result, bail, compiler, ensure, error};
 
 pub struct IlModule {

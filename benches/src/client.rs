@@ -57,6 +57,12 @@ impl Client {
         Ok(())
     }
 
+    pub fn require_spirv(&self) -> Result<()> {
+        // A device before OpenCL 2.1 does not know the query.
+        ensure!(self.device.il_version().is_ok_and(|list| list.contains("SPIR-V")), Unsupported);
+        Ok(())
+    }
+
     pub fn time(&self, action: impl FnMut() -> Result<()>) -> Result<Timing> {
         Timing::of(self.budget, action)
     }
@@ -67,6 +73,11 @@ impl Client {
 
     pub fn build(&self, source: &str, options: &str, name: &str) -> Result<Kernel> {
         let program = Program::create_and_build_from_source(&self.context, source, options);
+        Ok(Kernel::create(&program.map_err(|log| anyhow!(log))?, name)?)
+    }
+
+    pub fn build_il(&self, module: &[u8], name: &str) -> Result<Kernel> {
+        let program = Program::create_and_build_from_il(&self.context, module, "");
         Ok(Kernel::create(&program.map_err(|log| anyhow!(log))?, name)?)
     }
 

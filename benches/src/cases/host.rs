@@ -2,7 +2,6 @@
 
 use std::ptr::null_mut;
 use std::slice;
-use std::time::{SystemTime, UNIX_EPOCH};
 
 use anyhow::{Result, ensure};
 use opencl_sys::{CL_MAP_READ, CL_MAP_WRITE, CL_MEM_ALLOC_HOST_PTR, CL_MEM_READ_WRITE, CL_TRUE};
@@ -26,31 +25,6 @@ pub fn start_up(cl: &Client) -> Result<Timing> {
         ensure!(command.status()?.success(), "a process could not open the device");
         Ok(())
     })
-}
-
-/// From source that no cache has seen to its first result.
-pub fn cold_build(cl: &Client) -> Result<Timing> {
-    cl.time(|| first_result(cl, SystemTime::now().duration_since(UNIX_EPOCH)?.as_micros() as u32))
-}
-
-pub fn cached_build(cl: &Client) -> Result<Timing> {
-    cl.time(|| first_result(cl, 7))
-}
-
-fn first_result(cl: &Client, salt: u32) -> Result<()> {
-    let source = format!(
-        "kernel void fresh(global uint *x) {{
-           uint i = get_global_id(0), sum = {salt}u;
-           for (uint k = 0; k < i; k++) sum += sqrt((float)k + x[i]) < 100.0f;
-           x[i] = sum;
-         }}"
-    );
-    let (kernel, buffer) = (cl.build(&source, "", "fresh")?, cl.upload(&[0u32; ITEMS])?);
-    set_memory(&kernel, 0, &buffer)?;
-    cl.launch(&kernel, &[ITEMS], &[])?;
-    let expected = (0..ITEMS as u32).map(|i| salt.wrapping_add(i));
-    ensure!(cl.read::<u32>(&buffer)?.into_iter().eq(expected), "the result is wrong");
-    Ok(())
 }
 
 /// A kernel that counts its launches in a buffer.

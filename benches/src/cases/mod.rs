@@ -1,6 +1,7 @@
 //! What is timed. A case's name is its family and its function.
 
 mod algebra;
+mod builds;
 mod cooperative;
 mod host;
 mod loops;
@@ -46,9 +47,10 @@ pub fn all() -> impl Iterator<Item = Case> {
         "kernel" Kernel math: exp_log black_scholes double_waves nbody;
         "kernel" Kernel pixels: jacobi convolution grey median image_shift;
         "peak" Other peaks: bandwidth fp16 fp32 fp64 int32;
-        "host" Other host: start_up cold_build cached_build launch_and_wait dependent_launches
-            independent_launches marker_event buffer_life map small_write small_read large_write
-            large_read rectangle_read image_read;
+        "host" Other builds: cold_build cold_il_build cached_build;
+        "host" Other host: start_up launch_and_wait dependent_launches independent_launches
+            marker_event buffer_life map small_write small_read large_write large_read
+            rectangle_read image_read;
     };
     cases.into_iter()
 }

@@ -26,7 +26,14 @@ fn a_loader_of_cl_khr_icd_2_finds_functions_by_name() {
     // SAFETY: the name is a terminated string.
     let finds = |platform, name: &CStr| !unsafe { find(platform, name.as_ptr()) }.is_null();
 
-    for name in [c"clCreateContext", c"clUnloadCompiler", c"clIcdSetPlatformDispatchDataKHR"] {
+    for name in [
+        c"clCreateContext",
+        c"clUnloadCompiler",
+        c"clIcdSetPlatformDispatchDataKHR",
+        c"clGetKernelSuggestedLocalWorkSize",
+        c"clGetKernelSuggestedLocalWorkSizeKHR",
+        c"clCreateProgramWithILKHR",
+    ] {
         assert!(finds(platform, name), "{name:?}");
     }
     assert!(!finds(platform, c"clNoSuchFunction"));

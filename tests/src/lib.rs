@@ -10,6 +10,7 @@ mod process;
 mod raw;
 mod sandbox;
 mod session;
+pub mod spirv;
 
 pub use child::{Child, in_child, on_each_device, serve_if_child};
 pub use process::{Outcome, resident_bytes};

@@ -7,7 +7,7 @@ use scoria_shaders::Piece;
 
 use super::emit::{Emitter, shaped_like};
 use super::signature::{Parameter, Signature, mangle};
-use crate::llvm::{AttributePlace, Module, Opcode, Type, Value};
+use crate::llvm::{AttributePlace, Module, Opcode, Type, TypeKind, Value};
 
 /// In the order of `enum Rounding` in the library.
 const ROUNDINGS: [&str; 5] = ["", "_rte", "_rtz", "_rtp", "_rtn"];
@@ -33,6 +33,35 @@ enum Recipe<'c> {
     Prefetch,
 }
 
+impl<'c> Recipe<'c> {
+    /// Checks what a mangled name leaves open, above all the result.
+    fn gives(&self, result: Type<'c>, given: &[Value<'c>]) -> bool {
+        let is_integer = |value: &Value| value.ty().scalar().int_bits().is_some();
+        let is_index = |value: &Value| value.ty().int_bits() == Some(64);
+        let is_number = result.scalar().int_bits().or(result.scalar().float_bits()).is_some();
+        let is_void = result.kind() == TypeKind::LLVMVoidTypeKind;
+        match (self, given) {
+            (Self::Lanes { .. }, _) => {
+                is_number
+                    && given.iter().all(|it| [None, result.lanes()].contains(&it.ty().lanes()))
+            }
+            (Self::Load(_), [offset, _]) => is_number && is_index(offset),
+            (Self::Store { .. }, [_, offset, _]) => is_void && is_index(offset),
+            (Self::Shuffle, [sources @ .., mask]) => {
+                sources
+                    .iter()
+                    .all(|it| it.ty() == sources[0].ty() && it.ty().scalar() == result.scalar())
+                    && is_integer(mask)
+                    && mask.ty().lanes() == result.lanes()
+            }
+            (Self::GroupCopy { .. }, [_, _, sizes @ .., event]) => {
+                sizes.iter().all(is_index) && event.ty() == result
+            }
+            _ => is_void,
+        }
+    }
+}
+
 /// How `vload` or `vstore` finds a vector in memory.
 struct Layout {
     as_halves: bool,
@@ -43,12 +72,11 @@ struct Layout {
 /// Gives the declared function a body, if it is such a built-in.
 pub fn derive<'c>(module: &Module<'c>, function: Value<'c>) {
     let symbol = function.name();
-    let Some(recipe) = Signature::parse(&symbol).and_then(|found| choose(module, function, &found))
-    else {
-        return;
-    };
+    let found = Signature::of(&symbol, function, module.context());
     let result = function.value_type().return_type();
     let arguments: Vec<_> = function.parameters().collect();
+    let recipe = found.and_then(|found| choose(module, function, &found));
+    let Some(recipe) = recipe.filter(|recipe| recipe.gives(result, &arguments)) else { return };
     function.define(|builder| Emitter { module, builder }.follow(recipe, result, &arguments));
     function.set_linkage(super::LIBRARY_LINKAGE);
     function.add_attribute(AttributePlace::Function, "alwaysinline");

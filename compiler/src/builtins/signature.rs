@@ -1,6 +1,6 @@
 //! Reads the Itanium mangling that clang gives to overloads.
 
-use crate::llvm::{Context, Type};
+use crate::llvm::{Context, Type, Value};
 
 /// A scalar type, by its mangling.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -42,7 +42,7 @@ pub fn mangle(name: &str, parameters: &str) -> String {
 
 impl<'a> Signature<'a> {
     /// Reads what built-ins take: scalars, vectors and named types, and pointers to them.
-    pub fn parse(symbol: &'a str) -> Option<Self> {
+    fn parse(symbol: &'a str) -> Option<Self> {
         let mut reader = Reader { rest: symbol.strip_prefix("_Z")?, seen: Vec::new() };
         let name = reader.counted()?;
         let mut parameters = Vec::new();
@@ -50,6 +50,22 @@ impl<'a> Signature<'a> {
             parameters.push(reader.parameter()?);
         }
         Some(Self { name, parameters })
+    }
+
+    /// Reads the name of a function, if its type agrees. A SPIR-V module can import any name with
+    /// any type.
+    pub fn of(symbol: &'a str, function: Value, context: &Context) -> Option<Self> {
+        let found = Self::parse(symbol)?;
+        let agrees = |(parameter, value): (&Parameter, Value)| match parameter.scalar.ty(context) {
+            _ if parameter.is_pointer => value.ty().address_space().is_some(),
+            Some(scalar) => {
+                value.ty().scalar() == scalar && value.ty().lanes().unwrap_or(1) == parameter.lanes
+            }
+            None => value.ty().lanes().is_none(),
+        };
+        let is_alike = function.parameters().count() == found.parameters.len()
+            && found.parameters.iter().zip(function.parameters()).all(agrees);
+        is_alike.then_some(found)
     }
 
     /// The mangled parameters of the scalar overload with private pointers.

@@ -10,10 +10,15 @@ pub fn join(module: &Module) {
     let mut found = Vec::new();
     for function in module.functions().filter(|function| function.is_declaration()) {
         let symbol = function.name();
-        let Some(Signature { name, parameters }) = Signature::parse(&symbol) else { continue };
+        let Some(Signature { name, parameters }) =
+            Signature::of(&symbol, function, module.context())
+        else {
+            continue;
+        };
         let place = ["sin", "cos"].iter().position(|&wanted| wanted == name);
         if let (Some(place), [angle]) = (place, &parameters[..])
             && ["f", "d"].contains(&angle.scalar.0)
+            && function.parameters().all(|it| it.ty() == function.value_type().return_type())
         {
             found.push((function, place as u32, mangle("__sin_and_cos", angle.scalar.0)));
         }

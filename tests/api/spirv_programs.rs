@@ -164,6 +164,7 @@ fn execution_modes_bind_launches() {
         };
         let sized = kernel("OpExecutionModeId %k LocalSizeId %8 %1 %1");
         assert_eq!(sized.0.get_compile_work_group_size(cl.device.id()).unwrap(), [8, 1, 1]);
+        assert_eq!(sized.0.attributes().unwrap(), "");
         assert_eq!(
             [launch(&sized, &[8]), launch(&sized, &[4])],
             [Ok(()), Err(CL_INVALID_WORK_GROUP_SIZE)]

@@ -12,6 +12,10 @@ use crate::functions::Parameter;
 use crate::symbols::{is_reserved, quoted};
 use crate::translator::Translator;
 use crate::types::{Kind, Space, Type};
+use crate::values::Value;
+
+/// A kind of metadata, and the text of its items.
+type Node = (&'static str, String);
 
 /// Functions are shared, and those of a library may be called by any kernel, so one answer serves
 /// the whole module.
@@ -40,7 +44,7 @@ impl<'m> Translator<'m> {
         let uniform = self.options.has("-cl-uniform-work-group-size");
         self.write(format_args!(
             "define spir_kernel void {symbol}({}) convergent nounwind \
-             \"uniform-work-group-size\"=\"{uniform}\"{metadata} {{\n\
+             \"scoria-attributes\"=\"\" \"uniform-work-group-size\"=\"{uniform}\"{metadata} {{\n\
              call spir_func void {body}({})\nret void\n}}",
             list(&declarations),
             list(&values),
@@ -83,40 +87,23 @@ impl<'m> Translator<'m> {
         Ok(())
     }
 
-    fn mode_nodes(&self, function: Id) -> Result<Vec<(&'static str, String)>> {
+    fn mode_nodes(&self, function: Id) -> Result<Vec<Node>> {
         use ExecutionMode::*;
-        let words = |numbers: &[u32]| {
-            list(&numbers.iter().map(|number| format!("i32 {number}")).collect::<Vec<_>>())
-                .to_string()
+        let node = |kind, numbers: &[u32]| {
+            let words: Vec<_> = numbers.iter().copied().map(Value::word).collect();
+            (kind, list(&words).to_string())
         };
-        let mut nodes = Vec::new();
-        for (kind, modes) in [
-            ("reqd_work_group_size", [LocalSize, LocalSizeId]),
-            ("work_group_size_hint", [LocalSizeHint, LocalSizeHintId]),
-        ] {
-            nodes.extend(self.numbers::<3>(function, modes)?.map(|size| (kind, words(&size))));
-        }
+        let size = self.numbers::<3>(function, [LocalSize, LocalSizeId])?;
         let count =
             self.numbers::<1>(function, [SubgroupsPerWorkgroup, SubgroupsPerWorkgroupId])?;
-        nodes.extend(count.map(|count| ("required_num_sub_groups", words(&count))));
-        if let Some(mut operands) = self.mode(function, VecTypeHint) {
-            let hint = operands.word()?;
-            let scalars = ["i8", "i16", "i32", "i64", "half", "float", "double"];
-            let ty = match (scalars.get(hint as usize & 0xffff), hint >> 16) {
-                (Some(scalar), 0 | 1) => scalar.to_string(),
-                (Some(scalar), lanes @ ..=16) => format!("<{lanes} x {scalar}>"),
-                _ => refuse!("{hint:#x} is no vector type"),
-            };
-            nodes.push(("vec_type_hint", format!("{ty} poison, i32 1")));
-        }
-        Ok(nodes)
+        let size = size.map(|size| node("reqd_work_group_size", &size));
+        Ok(size
+            .into_iter()
+            .chain(count.map(|count| node("required_num_sub_groups", &count)))
+            .collect())
     }
 
-    fn argument_nodes(
-        &self,
-        kernel: &str,
-        parameters: &[Parameter],
-    ) -> Result<Vec<(&'static str, String)>> {
+    fn argument_nodes(&self, kernel: &str, parameters: &[Parameter]) -> Result<Vec<Node>> {
         let each =
             |describe: &dyn Fn(&Parameter) -> String| parameters.iter().map(describe).collect();
         let recorded = |kind: &str| {

@@ -41,9 +41,10 @@ pub fn mark_synchronization(module: &Module, graph: &CallGraph) {
     }
 }
 
-/// Gives each kernel its answer to `CL_KERNEL_ATTRIBUTES`.
+/// Gives each kernel its answer to `CL_KERNEL_ATTRIBUTES`. One from SPIR-V comes with an empty one.
 pub fn describe_kernels(module: &Module) {
-    for kernel in definitions(module).filter(|function| function.is_kernel()) {
+    let lacks_answer = |kernel: &Value| kernel.attribute(Function, "scoria-attributes").is_none();
+    for kernel in definitions(module).filter(|function| function.is_kernel()).filter(lacks_answer) {
         let describe = |name: &str| {
             let values: Vec<_> = kernel
                 .attached(name)?

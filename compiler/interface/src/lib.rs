@@ -10,6 +10,7 @@
 mod any_path;
 mod container;
 mod cpu;
+mod il;
 mod options;
 mod program;
 mod protocol;
@@ -18,6 +19,7 @@ mod vulkan;
 
 pub use container::*;
 pub use cpu::*;
+pub use il::*;
 pub use options::*;
 pub use program::*;
 pub use protocol::*;

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use crate::destructors::Destructors;
 use crate::device::DeviceKind;
 use crate::device::vulkan::Tenancy;
+use crate::memory::Addresses;
 use crate::platform::ComputeDevice;
 use crate::{Result, bail, ensure};
 
@@ -15,6 +16,7 @@ pub type ErrorCallback = Box<dyn Fn(&str) + Send + Sync>;
 pub struct Context {
     devices: Vec<Arc<ComputeDevice>>,
     on_error: Option<ErrorCallback>,
+    addresses: Addresses,
     destructors: Destructors,
     _tenancies: Vec<Tenancy>,
 }
@@ -34,11 +36,21 @@ impl Context {
         let gpus = devices.iter().filter(|device| device.info().kind == DeviceKind::Gpu);
         let _tenancies =
             gpus.map(|gpu| Tenancy::new(Arc::<ComputeDevice>::downgrade(gpu))).collect();
-        Ok(Arc::new(Self { devices, on_error, destructors: Destructors::default(), _tenancies }))
+        Ok(Arc::new(Self {
+            devices,
+            on_error,
+            addresses: Addresses::default(),
+            destructors: Destructors::default(),
+            _tenancies,
+        }))
     }
 
     pub fn devices(&self) -> &[Arc<ComputeDevice>] {
         &self.devices
+    }
+
+    pub fn addresses(&self) -> &Addresses {
+        &self.addresses
     }
 
     /// The place of `device` in [`devices`](Self::devices).

@@ -72,6 +72,8 @@ pub enum Code {
     InvalidDeviceQueue = -70,
     InvalidSpecId = -71,
     MaxSizeRestrictionExceeded = -72,
+    InvalidCommandBuffer = -1138,
+    InvalidSyncPointWaitList = -1139,
 }
 
 #[derive(Clone, Debug, thiserror::Error)]

@@ -231,6 +231,7 @@ fn print_kernel(
         known_words: Vec::new(),
         global_size: None,
         separate_buffers: true,
+        address_table: None,
     };
     let request = GenerateRequest { ir: std::mem::take(&mut kernel.ir).into(), key };
     match arguments.stage() {

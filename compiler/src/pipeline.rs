@@ -68,8 +68,14 @@ pub fn generate(request: &GenerateRequest) -> Result<Code, Failure> {
 /// The kernel's IR, with what the key says about its inputs.
 pub fn specialize(request: &GenerateRequest) -> Result<scoria_ir::Module, Failure> {
     let mut module = decode(&request.ir)?;
-    let VariantKey { known_words, global_size, separate_buffers, .. } = &request.key;
+    let VariantKey { known_words, global_size, separate_buffers, address_table, .. } = &request.key;
     let may_be_specialized = telling_words(&module).is_some();
+    if let Some(offset) = *address_table {
+        passes::run_on_module(&mut module, "translate_addresses", |module| {
+            passes::translate_addresses(module, offset)
+        });
+        passes::run(&mut module, "simplify", passes::simplify);
+    }
     if *separate_buffers {
         passes::run_on_module(&mut module, "separate_buffers", passes::assume_separate_buffers);
     }

@@ -1,9 +1,11 @@
 //! The work that a device is given.
 
+use std::any::Any;
+use std::collections::HashSet;
 use std::ops::Range;
 use std::ptr::NonNull;
 use std::sync::atomic::AtomicU64;
-use std::sync::{Arc, LazyLock};
+use std::sync::{Arc, LazyLock, OnceLock};
 use std::time::Instant;
 
 use scoria_interface::Access;
@@ -12,6 +14,7 @@ use smallvec::SmallVec;
 use super::{Executable, Storage};
 
 #[expect(clippy::large_enum_variant, reason = "a box would cost each launch an allocation")]
+#[derive(Clone)]
 pub enum Operation {
     /// Copies `extent`: bytes in a row, rows and slices. The two sides share no byte.
     Copy {
@@ -27,9 +30,55 @@ pub enum Operation {
     },
     Launch(Launch),
     /// Host code, for a device that [runs native kernels](super::DeviceInfo::native_kernels).
-    Native(Box<dyn FnOnce() + Send>),
+    Native(Arc<dyn Fn() + Send + Sync>),
+    Replay(Arc<Sequence>),
     /// Does nothing, but has a place on the timeline and a timing.
     Marker,
+}
+
+impl Operation {
+    /// The device's memory that it uses.
+    pub fn storages(&self) -> impl Iterator<Item = &Arc<dyn Storage>> {
+        let (uses, listed) = match self {
+            Self::Launch(launch) => (&launch.uses[..], &[][..]),
+            Self::Replay(sequence) => (&[][..], &sequence.storages[..]),
+            _ => (&[][..], &[][..]),
+        };
+        let of_regions = self.memories().filter_map(|memory| match memory {
+            Memory::Device(storage) => Some(storage),
+            Memory::Host(_) => None,
+        });
+        of_regions.chain(uses.iter().map(|used| &used.storage)).chain(listed)
+    }
+
+    /// What a copy or a fill works on.
+    pub fn memories(&self) -> impl Iterator<Item = &Memory> {
+        let regions = match self {
+            Self::Copy { source, destination, .. } => [Some(source), Some(destination)],
+            Self::Fill { destination, .. } => [Some(destination), None],
+            _ => [None; 2],
+        };
+        regions.into_iter().flatten().map(|region| &region.memory)
+    }
+}
+
+/// Copies, fills and launches on one device's own memory, which are run many times.
+pub struct Sequence {
+    /// What the device has made of them.
+    pub prepared: OnceLock<Box<dyn Any + Send + Sync>>,
+    pub operations: Vec<Operation>,
+    /// Each once.
+    storages: Vec<Arc<dyn Storage>>,
+}
+
+impl Executable for Sequence {}
+
+impl Sequence {
+    pub fn new(operations: Vec<Operation>) -> Self {
+        let (all, mut seen) = (operations.iter().flat_map(Operation::storages), HashSet::new());
+        let storages = all.filter(|it| seen.insert(Arc::as_ptr(it).addr())).cloned().collect();
+        Self { prepared: OnceLock::new(), operations, storages }
+    }
 }
 
 /// Rows and slices in some memory. The pitches count only where there are several.
@@ -60,6 +109,13 @@ unsafe impl Send for HostSpan {}
 // SAFETY: as above; a shared span gives out nothing but the raw pointer.
 unsafe impl Sync for HostSpan {}
 
+impl Default for HostSpan {
+    /// No bytes.
+    fn default() -> Self {
+        Self { start: NonNull::<u128>::dangling().cast(), bytes: 0, _owner: None }
+    }
+}
+
 impl HostSpan {
     /// `owner`, if any, is dropped with the last copy of the span.
     ///
@@ -83,13 +139,16 @@ impl HostSpan {
     }
 }
 
+/// A kernel's argument block.
+pub type Block = SmallVec<[u8; 128]>;
+
 /// Runs one part of a range.
+#[derive(Clone)]
 pub struct Launch {
     pub executable: Arc<dyn Executable>,
     pub range: NdRange,
     pub part: RangePart,
-    /// The filled argument block.
-    pub block: SmallVec<[u8; 128]>,
+    pub block: Block,
     /// Local variables and local arguments together.
     pub local_bytes: u32,
     /// All the memory that the block points at.
@@ -103,6 +162,13 @@ pub struct Use {
     pub storage: Arc<dyn Storage>,
     pub bytes: Range<u64>,
     pub access: Access,
+}
+
+impl Use {
+    /// Of its first byte, for kernels.
+    pub fn address(&self) -> u64 {
+        self.storage.address() + self.bytes.start
+    }
 }
 
 pub fn volume(extent: [u64; 3]) -> u64 {

@@ -3,22 +3,33 @@
 use std::sync::{Arc, Weak};
 
 use scoria_interface::{
-    Argument, ArgumentKind, FIRST_ADDRESS, IMAGE_WORDS, KernelInfo, KnownWord,
+    Access, Argument, ArgumentKind, FIRST_ADDRESS, IMAGE_WORDS, KernelInfo, KnownWord,
     LOCAL_ARGUMENT_ALIGNMENT,
 };
 use smallvec::{SmallVec, smallvec};
 
 use crate::context::Context;
+use crate::device::Block;
 use crate::image::{Layout, Sampler};
-use crate::memory::{Buffer, BufferUse, Intent, MemoryFlags};
-use crate::queue::BufferUses;
+use crate::memory::{AddressSpace, Buffer, BufferUse, Intent, MemoryFlags};
+use crate::queue::{BufferUses, Queue};
 use crate::{Result, bail, ensure};
+
+/// What an address from the application points into.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Pointer {
+    /// Shared virtual memory.
+    Shared,
+    /// A [pinned](Buffer::pin) buffer on the device of the launch.
+    Device,
+}
 
 /// An argument as the application gives it.
 #[derive(Clone, Copy)]
 pub enum Value<'a> {
     Bytes(&'a [u8]),
     Buffer(Option<&'a Arc<Buffer>>),
+    Pointer(Pointer, u64),
     Image(&'a Arc<Buffer>, &'a Layout),
     Sampler(Sampler),
     /// So many bytes of local memory.
@@ -57,6 +68,7 @@ impl Value<'_> {
                     "the image's flags or format forbid the access that {name} declares"
                 );
             }
+            (Self::Pointer(..), ArgumentKind::Buffer { .. }) => {}
             (Self::Sampler(_), ArgumentKind::Sampler) => {}
             (Self::Local(_), ArgumentKind::Local { .. }) => {}
             _ => bail!(InvalidArgValue, "{type_name} {name} takes another kind of value"),
@@ -72,6 +84,7 @@ enum Stored {
     /// OpenCL forbids a kernel to keep its arguments alive.
     Buffer(Weak<Buffer>),
     Image(Weak<Buffer>, [u32; IMAGE_WORDS]),
+    Pointer(Pointer, u64),
     Null,
     Local(u64),
 }
@@ -81,12 +94,15 @@ pub(super) struct Arguments(Box<[Stored]>);
 
 /// The arguments of one launch.
 pub(super) struct Bound {
-    /// It lacks the addresses of buffers, which are known only when the launch is submitted.
-    pub block: SmallVec<[u8; 128]>,
+    /// The address of each buffer has yet to be added, as it is known only at submission.
+    pub block: Block,
     pub buffers: BufferUses,
     /// Where the block holds the address of each buffer.
     pub address_offsets: SmallVec<[u32; 8]>,
+    /// `u64::MAX` if an index may be negative.
     pub largest_buffer: u64,
+    /// An argument points at memory that is no buffer.
+    pub has_loose_pointers: bool,
     pub local_bytes: u64,
     pub known_words: Vec<KnownWord>,
 }
@@ -100,7 +116,8 @@ impl Arguments {
         self.0[index] = match value {
             Value::Bytes(bytes) => Stored::Bytes(SmallVec::from_slice(bytes)),
             Value::Buffer(Some(buffer)) => Stored::Buffer(Arc::downgrade(buffer)),
-            Value::Buffer(None) => Stored::Null,
+            Value::Buffer(None) | Value::Pointer(_, 0) => Stored::Null,
+            Value::Pointer(kind, address) => Stored::Pointer(kind, address),
             Value::Image(buffer, layout) => {
                 Stored::Image(Arc::downgrade(buffer), layout.description())
             }
@@ -123,12 +140,13 @@ impl Arguments {
         end
     }
 
-    pub fn bind(&self, kernel: &KernelInfo) -> Result<Bound> {
+    pub fn bind(&self, kernel: &KernelInfo, queue: &Queue) -> Result<Bound> {
         let mut bound = Bound {
             block: smallvec![0; kernel.block_bytes as usize],
             buffers: BufferUses::new(),
             address_offsets: SmallVec::new(),
             largest_buffer: 0,
+            has_loose_pointers: false,
             local_bytes: kernel.local_bytes.into(),
             known_words: Vec::new(),
         };
@@ -144,12 +162,14 @@ impl Arguments {
                     ArgumentKind::Buffer { access, .. } | ArgumentKind::Image { access, .. },
                 ) => {
                     let Some(buffer) = buffer.upgrade() else { return fault("has been released") };
-                    bound.largest_buffer = bound.largest_buffer.max(buffer.size());
-                    bound.note_size(kernel, index, buffer.size());
-                    bound.buffers.push(BufferUse::whole(buffer, Intent::Access(access)));
-                    bound.address_offsets.push(argument.offset);
+                    bound.add_buffer(kernel, index, buffer, access);
                     if let Stored::Image(_, description) = value {
                         bound.describe_image(argument.offset + 8, description);
+                    }
+                }
+                (&Stored::Pointer(kind, address), ArgumentKind::Buffer { access, .. }) => {
+                    if !bound.add_pointer(kernel, index, queue, (kind, address), access) {
+                        return fault("does not point into shared memory");
                     }
                 }
                 (Stored::Null, _) => {}
@@ -166,6 +186,56 @@ impl Arguments {
 }
 
 impl Bound {
+    fn add_buffer(
+        &mut self,
+        kernel: &KernelInfo,
+        index: usize,
+        buffer: Arc<Buffer>,
+        access: Access,
+    ) {
+        self.largest_buffer = self.largest_buffer.max(buffer.size());
+        self.note_size(kernel, index, buffer.size());
+        self.buffers.push(BufferUse::whole(buffer, Intent::Access(access)));
+        self.address_offsets.push(kernel.arguments[index].offset);
+    }
+
+    /// False if the kernel may follow a pointer that means nothing to the device.
+    fn add_pointer(
+        &mut self,
+        kernel: &KernelInfo,
+        index: usize,
+        queue: &Queue,
+        (kind, address): (Pointer, u64),
+        access: Access,
+    ) -> bool {
+        let space = match kind {
+            Pointer::Shared => AddressSpace::Shared,
+            Pointer::Device => AddressSpace::Device(queue.device_index()),
+        };
+        let (buffer, rest) = queue.context().addresses().find(space, address).unzip();
+        write(
+            &mut self.block,
+            kernel.arguments[index].offset,
+            &rest.unwrap_or(address).to_le_bytes(),
+        );
+        if rest != Some(0) {
+            self.largest_buffer = u64::MAX;
+        }
+        let Some(buffer) = buffer else {
+            self.has_loose_pointers = true;
+            self.note_size(kernel, index, u64::MAX);
+            return kind == Pointer::Device
+                || queue.device().info().shares_host_memory
+                || access == Access::default();
+        };
+        self.add_buffer(kernel, index, buffer, access);
+        // The check of bounds counts from the pointer, and would refuse what lies before it.
+        if rest != Some(0) {
+            self.note_size(kernel, index, u64::MAX);
+        }
+        true
+    }
+
     fn note_size(&mut self, kernel: &KernelInfo, index: usize, bytes: u64) {
         if let Some(bounds) = kernel.bounds {
             write(&mut self.block, bounds.sizes_offset + 8 * index as u32, &bytes.to_le_bytes());

@@ -6,6 +6,7 @@ use super::mailbox::Mailbox;
 use crate::queue::Submission;
 use crate::{Result, error};
 
+#[derive(Clone)]
 pub(super) struct Inspector {
     kernel: String,
     arguments: Vec<Argument>,

@@ -2,6 +2,7 @@
 
 mod arguments;
 mod bounds;
+mod indirect;
 mod launch;
 mod mailbox;
 mod printf;
@@ -11,12 +12,13 @@ use std::sync::Arc;
 
 use scoria_interface::{Argument, KernelInfo};
 
-pub use arguments::Value;
+pub use arguments::{Pointer, Value};
 pub use printf::{PRINTF_BUFFER_BYTES, print_records};
 pub use range::Range;
 pub use scoria_interface::ArgumentKind;
 
 use self::arguments::Arguments;
+use self::indirect::Indirect;
 use crate::context::Context;
 use crate::platform::ComputeDevice;
 use crate::process::sync::Mutex;
@@ -29,6 +31,7 @@ pub struct Kernel {
     /// The kernel's place in each executable.
     places: Vec<Option<usize>>,
     arguments: Mutex<Arguments>,
+    indirect: Indirect,
 }
 
 /// What a kernel needs and allows on one device.
@@ -54,7 +57,13 @@ impl Kernel {
         let executables = program.executables()?;
         let arguments = Arguments::unset(executables.definition_of(name)?).into();
         let places = executables.by_device.iter().map(|built| built.as_ref()?.find(name)).collect();
-        Ok(Self { context: program.context().clone(), executables, places, arguments })
+        Ok(Self {
+            context: program.context().clone(),
+            executables,
+            places,
+            arguments,
+            indirect: Indirect::default(),
+        })
     }
 
     /// The description on the first device. The name and the arguments are the same on all.
@@ -74,6 +83,14 @@ impl Kernel {
         value.check(self.argument(index)?, &self.context)?;
         self.arguments.lock().set(index as usize, value);
         Ok(())
+    }
+
+    /// Says which memory the kernel reaches besides its arguments.
+    pub fn set_indirect_pointers(&self, kind: Pointer, addresses: Vec<u64>) {
+        *match kind {
+            Pointer::Shared => self.indirect.shared_pointers.lock(),
+            Pointer::Device => self.indirect.device_pointers.lock(),
+        } = addresses;
     }
 
     pub fn resources(&self, device: &Arc<ComputeDevice>) -> Result<Resources> {
@@ -106,6 +123,7 @@ impl Clone for Kernel {
             executables: self.executables.clone(),
             places: self.places.clone(),
             arguments: self.arguments.lock().clone().into(),
+            indirect: self.indirect.clone(),
         }
     }
 }

@@ -2,11 +2,11 @@
 
 use std::ops::Range;
 use std::ptr::NonNull;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::{Arc, OnceLock};
 
-use super::MemoryFlags;
 use super::replicas::Replicas;
+use super::{AddressSpace, MemoryFlags};
 use crate::context::Context;
 use crate::destructors::Destructors;
 use crate::device::HostSpan;
@@ -25,6 +25,8 @@ pub struct Buffer {
     size: u64,
     /// Where the application's memory starts, with `USE_HOST_PTR`.
     host_address: Option<usize>,
+    /// Where the context finds it, if it is known by address.
+    addresses: OnceLock<Vec<(AddressSpace, u64)>>,
     mappings: Mutex<Vec<Mapping>>,
     map_count: AtomicU32,
 }
@@ -76,6 +78,12 @@ impl Buffer {
             }
         }
 
+        if let Some(span) = host.as_ref().filter(|_| flags.contains(MemoryFlags::USE_HOST_PTR))
+            && let Some(view) = Self::over_shared_memory(&context, flags, span)?
+        {
+            return Ok(view);
+        }
+
         let mut replicas = Replicas::new(&context, size, flags.prefers_host());
         let (used, copied) =
             if flags.contains(MemoryFlags::USE_HOST_PTR) { (host, None) } else { (None, host) };
@@ -100,6 +108,71 @@ impl Buffer {
         Ok(Self::with(Backing::Own(Mutex::new(replicas)), context, flags, 0..size, host_address))
     }
 
+    /// `None` if `span` is other memory.
+    fn over_shared_memory(
+        context: &Arc<Context>,
+        flags: MemoryFlags,
+        span: &HostSpan,
+    ) -> Result<Option<Arc<Self>>> {
+        let address = span.start().as_ptr().expose_provenance();
+        let found = context.addresses().find(AddressSpace::Shared, address as u64);
+        let Some((shared, offset)) = found.filter(|(shared, offset)| *offset < shared.size) else {
+            return Ok(None);
+        };
+        let bytes = offset..offset + span.bytes() as u64;
+        ensure!(bytes.end <= shared.size, InvalidBufferSize, "the buffer leaves its shared memory");
+        Ok(Some(Self::with(Backing::Parent(shared), context.clone(), flags, bytes, Some(address))))
+    }
+
+    /// An allocation of shared virtual memory, and its pointer. `room` is at least `size`.
+    pub(super) fn shared(context: Arc<Context>, size: u64, room: u64) -> Result<(Arc<Self>, u64)> {
+        // A device that can work in place then does.
+        let mut buffer = Self::new(context, MemoryFlags::ALLOC_HOST_PTR, room, None)?;
+        Arc::get_mut(&mut buffer).expect("the buffer is new").size = size;
+        let start = buffer.replicas().lock().host_span(&buffer.context)?.start();
+        let start = start.as_ptr().expose_provenance() as u64;
+        buffer.publish(vec![(AddressSpace::Shared, start)]);
+        Ok((buffer, start))
+    }
+
+    /// Gives it its place on each device, where kernels can then reach it by address.
+    pub fn pin(self: &Arc<Self>) -> Result<()> {
+        let address = |index| Ok((AddressSpace::Device(index), self.address_on(index)?));
+        self.publish((0..self.context.devices().len()).map(address).collect::<Result<_>>()?);
+        Ok(())
+    }
+
+    fn publish(self: &Arc<Self>, addresses: Vec<(AddressSpace, u64)>) {
+        for &(space, start) in self.addresses.get_or_init(|| addresses) {
+            self.context.addresses().insert(space, start, self);
+        }
+    }
+
+    pub(crate) fn is_known_by_address(&self) -> bool {
+        self.addresses.get().is_some()
+    }
+
+    /// Its pointer, if it is an allocation of shared virtual memory.
+    pub fn shared_address(&self) -> Option<u64> {
+        let &(space, start) = self.addresses.get()?.first()?;
+        (space == AddressSpace::Shared).then_some(start)
+    }
+
+    /// Where its first byte lies on a device, for good.
+    pub fn address_on(&self, device_index: usize) -> Result<u64> {
+        let mut replicas = self.replicas().lock();
+        replicas.place_on(&self.context, device_index)?;
+        Ok(replicas.storage_on(device_index).address() + self.origin)
+    }
+
+    /// The buffer that owns its memory.
+    pub fn root(self: &Arc<Self>) -> &Arc<Self> {
+        match &self.backing {
+            Backing::Own(_) => self,
+            Backing::Parent(parent) => parent.root(),
+        }
+    }
+
     /// A buffer over `size` of this one's bytes from `origin`.
     pub fn sub_buffer(
         self: &Arc<Self>,
@@ -107,11 +180,6 @@ impl Buffer {
         origin: u64,
         size: u64,
     ) -> Result<Arc<Self>> {
-        ensure!(
-            matches!(self.backing, Backing::Own(_)),
-            InvalidMemObject,
-            "the parent is a sub-buffer"
-        );
         let end = origin.checked_add(size).filter(|&end| end <= self.size).ok_or_else(|| {
             error!(
                 InvalidValue,
@@ -160,6 +228,7 @@ impl Buffer {
             origin: bytes.start,
             size: bytes.end - bytes.start,
             host_address,
+            addresses: OnceLock::new(),
             mappings: Mutex::default(),
             map_count: AtomicU32::new(0),
         })
@@ -177,7 +246,7 @@ impl Buffer {
         self.size
     }
 
-    /// Where a sub-buffer starts in its parent; 0 for any other.
+    /// Where it starts in its [root](Self::root).
     pub fn origin(&self) -> u64 {
         self.origin
     }
@@ -223,9 +292,10 @@ impl Buffer {
         }
     }
 
-    pub(super) fn check_alignment(&self, device: &ComputeDevice) -> Result<()> {
+    /// A buffer may start anywhere in shared memory.
+    pub(super) fn check_alignment(self: &Arc<Self>, device: &ComputeDevice) -> Result<()> {
         ensure!(
-            self.origin == 0 || is_aligned(self.origin, device),
+            is_aligned(self.origin, device) || self.root().shared_address().is_some(),
             MisalignedSubBufferOffset,
             "the sub-buffer's origin {} is not aligned for {}",
             self.origin,
@@ -272,6 +342,9 @@ impl Buffer {
 impl Drop for Buffer {
     /// A callback may free the application's memory, so devices let go of it first.
     fn drop(&mut self) {
+        for &(space, start) in self.addresses.get().into_iter().flatten() {
+            self.context.addresses().remove(space, start, self);
+        }
         if let Backing::Own(replicas) = &mut self.backing {
             replicas.get_mut().free();
         }
@@ -279,5 +352,5 @@ impl Drop for Buffer {
 }
 
 fn is_aligned(origin: u64, device: &ComputeDevice) -> bool {
-    origin.is_multiple_of(device.info().base_alignment.into())
+    origin == 0 || origin.is_multiple_of(device.info().base_alignment.into())
 }

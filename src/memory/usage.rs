@@ -6,12 +6,12 @@ use std::sync::Arc;
 use scoria_interface::Access;
 
 use super::Buffer;
-use super::replicas::HOST;
+use super::replicas::{HOST, Replicas};
 use crate::device::{Use, overlap};
 use crate::queue::{Event, Submission};
 use crate::{Result, ensure};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Intent {
     /// The device works on the bytes. Those that it does not write keep their values.
     Access(Access),
@@ -42,6 +42,7 @@ impl Intent {
     }
 }
 
+#[derive(Clone)]
 pub struct BufferUse {
     pub(crate) buffer: Arc<Buffer>,
     /// Counted from the start of the allocation, which for a sub-buffer is its parent's.
@@ -81,6 +82,28 @@ impl BufferUse {
         }
     }
 
+    /// Equal for uses that ask the same of the same buffer.
+    pub(crate) fn identity(&self) -> (*const Buffer, Range<u64>, Intent) {
+        (Arc::as_ptr(&self.buffer), self.bytes.clone(), self.intent)
+    }
+
+    /// Where [`prepare`](Self::prepare) will always say that a device finds the bytes.
+    pub(crate) fn place_on(&self, device_index: usize) -> Result<Use> {
+        let context = self.buffer.context();
+        self.buffer.check_alignment(&context.devices()[device_index])?;
+        let mut replicas = self.buffer.replicas().lock();
+        replicas.place_on(context, device_index)?;
+        Ok(self.on_device(&replicas, device_index, self.intent.device_access().unwrap_or_default()))
+    }
+
+    fn on_device(&self, replicas: &Replicas, device_index: usize, access: Access) -> Use {
+        Use {
+            storage: replicas.storage_on(device_index).clone(),
+            bytes: self.bytes.clone(),
+            access,
+        }
+    }
+
     /// Starts the copies that the command needs, and tells where its device finds the bytes. The
     /// command cannot be submitted until the events added to `unmet` are complete.
     pub(crate) fn prepare(
@@ -114,12 +137,10 @@ impl BufferUse {
                 replicas.make_current(context, place, bytes, submission, unmet)?;
             }
         }
-        let on_device = |access| Use {
-            storage: replicas.storage_on(device_index).clone(),
-            bytes: bytes.clone(),
-            access,
-        };
-        Ok(self.intent.device_access().map(on_device))
+        Ok(self
+            .intent
+            .device_access()
+            .map(|access| self.on_device(&replicas, device_index, access)))
     }
 
     /// Makes other replicas stale, if the command that has now been submitted writes.

@@ -10,7 +10,7 @@ use crate::device::{HostSpan, Memory, Operation, Region, Use};
 use crate::platform::ComputeDevice;
 
 /// Any later operation on the device, or on one of its sub-devices, can use the memory.
-pub(super) fn upload(data: &ProgramData, device: &ComputeDevice) -> Result<Use> {
+pub fn upload(data: &ProgramData, device: &ComputeDevice) -> Result<Use> {
     let (size, alignment) = (data.bytes.len() as u64, u64::from(data.alignment.max(1)));
     let storage = device.open()?.allocate(size + alignment)?;
     let address = storage.address().next_multiple_of(alignment);

@@ -17,7 +17,7 @@ pub use scoria_interface::{BinaryKind, SPIRV_INSTRUCTION_SETS, SPIRV_VERSIONS};
 use scoria_interface::{BuildInput, Bytes, Header, Options};
 
 pub use binary::Binary;
-pub(crate) use data::{host_span, whole};
+pub(crate) use data::{host_span, upload, whole};
 pub(crate) use executable::Executable;
 pub use il::IlModule;
 pub use job::Job;

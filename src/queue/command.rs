@@ -8,7 +8,7 @@ use super::deferred::Ready;
 use super::event::Event;
 use super::timeline::{AfterCompletion, Timeline};
 use crate::Result;
-use crate::device::{Operation, Ticket, Timing, Use, now};
+use crate::device::{Memory, Operation, Ticket, Timing, Use, now};
 use crate::memory::BufferUse;
 
 pub type BufferUses = SmallVec<[BufferUse; 4]>;
@@ -25,8 +25,15 @@ pub trait Work: FnOnce(&mut Submission, Uses) -> Result<()> + Send + 'static {}
 
 impl<F: FnOnce(&mut Submission, Uses) -> Result<()> + Send + 'static> Work for F {}
 
-pub(super) fn no_work(_: &mut Submission, _: Uses) -> Result<()> {
-    Ok(())
+/// What a command does, apart from when it does it.
+pub struct Task<W> {
+    pub buffers: BufferUses,
+    pub work: W,
+}
+
+/// A task that only brings `buffers` to where they are wanted, if there are any.
+pub fn idle_task(buffers: BufferUses) -> Task<impl Work + Clone + Sync> {
+    Task { buffers, work: |_: &mut Submission, _| Ok(()) }
 }
 
 /// The timings of a command's first and last operations.
@@ -38,16 +45,41 @@ pub struct Submission<'a> {
     profiled: bool,
     timings: Option<Timings>,
     after: Option<AfterCompletion>,
+    /// Operations go here instead, for a command buffer.
+    captured: Option<Vec<Operation>>,
 }
 
-impl Submission<'_> {
+impl<'a> Submission<'a> {
+    fn new(timeline: &'a Arc<Timeline>, profiled: bool) -> Self {
+        Self { timeline, profiled, timings: None, after: None, captured: None }
+    }
+
+    /// The operations of `work`, if they are all that it does and leave the host out.
+    pub(super) fn capture(
+        timeline: &'a Arc<Timeline>,
+        work: impl Work,
+        uses: Uses,
+    ) -> Result<Option<Vec<Operation>>> {
+        let mut submission = Self { captured: Some(Vec::new()), ..Self::new(timeline, false) };
+        work(&mut submission, uses)?;
+        let is_fixed = |operations: &Vec<Operation>| {
+            let mut memories = operations.iter().flat_map(Operation::memories);
+            submission.after.is_none() && memories.all(|memory| matches!(memory, Memory::Device(_)))
+        };
+        Ok(submission.captured.filter(is_fixed))
+    }
+
     pub fn submit(&mut self, operation: Operation) -> Result<()> {
-        self.timeline.submit(operation, self.next_timing())
+        self.submit_named(operation, None)
     }
 
     /// `name` is for the trace.
     pub fn submit_named(&mut self, operation: Operation, name: Option<&str>) -> Result<()> {
-        self.timeline.submit_named(operation, self.next_timing(), name)
+        match &mut self.captured {
+            Some(operations) => operations.push(operation),
+            None => self.timeline.submit_named(operation, self.next_timing(), name)?,
+        }
+        Ok(())
     }
 
     /// Runs `step` when the operations are complete, just before the event is. Steps run in the
@@ -111,7 +143,7 @@ impl<W: Work> Command<W> {
         let timeline = self.event.timeline().expect("a command has a timeline");
         let profiled = self.event.is_profiled();
         let submitted = if profiled { now() } else { 0 };
-        let mut submission = Submission { timeline, profiled, timings: None, after: None };
+        let mut submission = Submission::new(timeline, profiled);
 
         let (mut uses, mut transfers) = (Uses::new(), Vec::new());
         for used in &self.buffers {

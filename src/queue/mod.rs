@@ -9,6 +9,7 @@ mod callbacks;
 mod command;
 mod deferred;
 mod event;
+mod recording;
 #[cfg(test)]
 mod tests;
 mod timeline;
@@ -17,10 +18,11 @@ mod transfers;
 
 use std::sync::{Arc, Weak};
 
-pub use command::{BufferUses, Submission, Uses, Work};
+pub use command::{BufferUses, Submission, Task, Uses, Work, idle_task};
 pub use event::{Event, Profile, Status};
+pub use recording::CommandBuffer;
 pub(crate) use timeline::Timeline;
-pub use transfers::{Migration, Window};
+pub use transfers::{Migration, Side, Window, copy, fill};
 
 use self::command::{Attempt, Command};
 use self::deferred::Ready;
@@ -118,24 +120,19 @@ impl Queue {
         Ok(())
     }
 
-    /// Adds a command that follows `waits`, uses `buffers` and does `work`.
+    /// Adds a command that follows `waits`.
     ///
     /// If the command can be submitted at once, an error in doing so is returned. Otherwise the
     /// error goes to its event and to the context's callback. This may run destructor callbacks,
     /// so no lock may be held.
-    pub fn enqueue(
-        &self,
-        waits: &[Arc<Event>],
-        buffers: BufferUses,
-        work: impl Work,
-    ) -> Result<Arc<Event>> {
-        self.enqueue_in_order(Order::default(), waits, buffers, work)
+    pub fn enqueue(&self, waits: &[Arc<Event>], task: Task<impl Work>) -> Result<Arc<Event>> {
+        self.enqueue_in_order(Order::default(), waits, task)
     }
 
     /// A command that follows `waits`, or all earlier commands if there are none.
     pub fn marker(&self, waits: &[Arc<Event>]) -> Result<Arc<Event>> {
         let order = Order { after_all_earlier: waits.is_empty(), ..Order::default() };
-        self.enqueue_in_order(order, waits, BufferUses::new(), command::no_work)
+        self.enqueue_in_order(order, waits, idle_task(BufferUses::new()))
     }
 
     /// A [marker](Self::marker) that all later commands follow.
@@ -145,7 +142,7 @@ impl Queue {
             before_all_later: true,
             ..Order::default()
         };
-        self.enqueue_in_order(order, waits, BufferUses::new(), command::no_work)
+        self.enqueue_in_order(order, waits, idle_task(BufferUses::new()))
     }
 
     pub fn flush(&self) -> Result<()> {
@@ -168,20 +165,22 @@ impl Queue {
         self.timeline.wait_and_tell(tickets.fold(ticket, Ticket::max))
     }
 
+    fn check_context(&self, buffers: &BufferUses) -> Result<()> {
+        ensure!(
+            buffers.iter().all(|used| Arc::ptr_eq(used.buffer.context(), &self.context)),
+            InvalidContext,
+            "the memory object and the queue belong to different contexts"
+        );
+        Ok(())
+    }
+
     fn enqueue_in_order(
         &self,
         mut order: Order,
         waits: &[Arc<Event>],
-        buffers: BufferUses,
-        work: impl Work,
+        Task { buffers, work }: Task<impl Work>,
     ) -> Result<Arc<Event>> {
-        for used in &buffers {
-            ensure!(
-                Arc::ptr_eq(used.buffer.context(), &self.context),
-                InvalidContext,
-                "the memory object and the queue belong to different contexts"
-            );
-        }
+        self.check_context(&buffers)?;
         self.timeline.limit_backlog()?;
 
         let mut state = self.state.lock();

@@ -106,7 +106,9 @@ impl Rig {
 
     fn fill(&self, queue: &Queue, waits: &[Arc<Event>]) -> Result<Arc<Event>, Code> {
         let window = Window { buffer: &self.buffer, rectangle: Rectangle::linear(0, 4).unwrap() };
-        queue.fill(waits, window, &[1]).map_err(|error| error.code())
+        queue
+            .enqueue(waits, fill(Side::Object(window), &[1]).unwrap())
+            .map_err(|error| error.code())
     }
 }
 

@@ -28,6 +28,7 @@ impl Tracer {
             }
             Operation::Fill { .. } => "fill",
             Operation::Launch(_) | Operation::Native(_) => "kernel",
+            Operation::Replay(_) => "command buffer",
             Operation::Marker => "marker",
         };
         self.unfinished.lock().push((name.unwrap_or(kind).into(), timing.clone()));

@@ -5,10 +5,10 @@ use std::sync::Arc;
 
 use smallvec::{SmallVec, smallvec};
 
-use super::command::no_work;
-use super::{BufferUses, Event, Order, Queue, Submission, Uses};
+use super::{BufferUses, Event, Order, Queue, Status, Submission, Task, Uses, Work, idle_task};
 use crate::device::{HostSpan, Memory, Operation, Region, Use};
 use crate::memory::{Buffer, BufferUse, Intent, MapAccess, MemoryFlags, Rectangle, snapshot};
+use crate::process::sync::Mutex;
 use crate::{Result, ensure};
 
 /// Up to this size, copying a write aside costs far less than a round trip to a GPU.
@@ -27,15 +27,103 @@ pub struct Migration {
     pub keep_contents: bool,
 }
 
-impl Window<'_> {
-    fn read(&self) -> Result<BufferUse> {
-        BufferUse::of_bytes(self.buffer, self.rectangle.bytes(), Intent::READ)
-    }
+/// One side of a copy or a fill.
+pub enum Side<'a> {
+    Object(Window<'a>),
+    /// The rectangle starts where the span does.
+    Host(HostSpan, Rectangle),
+}
 
-    fn written(&self) -> Result<BufferUse> {
-        let intent = if self.rectangle.is_contiguous() { Intent::Overwrite } else { Intent::WRITE };
-        BufferUse::of_bytes(self.buffer, self.rectangle.bytes(), intent)
+/// A side, once its buffer is among the command's.
+#[derive(Clone)]
+struct Placed {
+    rectangle: Rectangle,
+    host: Option<HostSpan>,
+}
+
+impl Side<'_> {
+    fn place(self, writes: bool, buffers: &mut BufferUses) -> Result<Placed> {
+        match self {
+            Self::Host(span, rectangle) => Ok(Placed { rectangle, host: Some(span) }),
+            Self::Object(Window { buffer, rectangle }) => {
+                let intent = match writes {
+                    false => Intent::READ,
+                    true if rectangle.is_contiguous() => Intent::Overwrite,
+                    true => Intent::WRITE,
+                };
+                buffers.push(BufferUse::of_bytes(buffer, rectangle.bytes(), intent)?);
+                Ok(Placed { rectangle, host: None })
+            }
+        }
     }
+}
+
+impl Placed {
+    /// A buffer's side takes the last of `uses`.
+    fn region(self, uses: &mut Uses) -> Region {
+        match self.host {
+            Some(span) => self.rectangle.region(Memory::Host(span), 0),
+            None => {
+                let used = uses.pop().expect("each buffer has a use");
+                self.rectangle.region(Memory::Device(used.storage), used.bytes.start)
+            }
+        }
+    }
+}
+
+/// The two sides have the same extent.
+pub fn copy(source: Side, destination: Side) -> Result<Task<impl Work + Clone + Sync + use<>>> {
+    let windows = match (&source, &destination) {
+        (&Side::Object(from), &Side::Object(to)) => Some([from, to]),
+        _ => None,
+    };
+    let mut buffers = BufferUses::new();
+    let (from, to) = (source.place(false, &mut buffers)?, destination.place(true, &mut buffers)?);
+    if let Some(windows @ [from, to]) = windows
+        && from.buffer.shares_memory_with(to.buffer)
+    {
+        let [from, to] = windows.map(|window| window.rectangle.moved(window.buffer.origin()));
+        ensure!(!from.overlaps(&to), MemCopyOverlap, "the source and the destination overlap");
+    }
+    let work = move |submission: &mut Submission, mut uses: Uses| {
+        let extent = from.rectangle.extent();
+        let (destination, source) = (to.region(&mut uses), from.region(&mut uses));
+        // An application may read a buffer into the very memory that the buffer uses, or write from it.
+        let in_place =
+            host_address(&source).is_some_and(|start| Some(start) == host_address(&destination));
+        if in_place || extent[0] == 0 {
+            return Ok(());
+        }
+        submission.submit(Operation::Copy { source, destination, extent })
+    };
+    Ok(Task { buffers, work })
+}
+
+pub fn fill(destination: Side, pattern: &[u8]) -> Result<Task<impl Work + Clone + Sync + use<>>> {
+    let (mut buffers, length) = (BufferUses::new(), pattern.len() as u64);
+    ensure!(
+        length.is_power_of_two() && length <= 128,
+        InvalidValue,
+        "the pattern has {length} bytes, which is not a power of two up to 128"
+    );
+    let (to, pattern) = (destination.place(true, &mut buffers)?, SmallVec::from_slice(pattern));
+    let extent = to.rectangle.extent();
+    let start = to
+        .host
+        .as_ref()
+        .map_or(to.rectangle.bytes().start, |span| span.start().addr().get() as u64);
+    ensure!(
+        start.is_multiple_of(length) && extent[0].is_multiple_of(length),
+        InvalidValue,
+        "the offset and the size must be multiples of the pattern's {length} bytes"
+    );
+    let work = move |submission: &mut Submission, mut uses: Uses| {
+        if extent[0] == 0 {
+            return Ok(());
+        }
+        submission.submit(Operation::Fill { destination: to.region(&mut uses), extent, pattern })
+    };
+    Ok(Task { buffers, work })
 }
 
 impl Queue {
@@ -47,12 +135,9 @@ impl Queue {
         host: HostSpan,
         host_rectangle: Rectangle,
     ) -> Result<Arc<Event>> {
-        let (buffers, rectangle) = (smallvec![source.read()?], source.rectangle);
+        let task = copy(Side::Object(source), Side::Host(host, host_rectangle))?;
         source.buffer.flags().check_host_access(true, false)?;
-        self.enqueue(waits, buffers, move |submission: &mut Submission, mut uses: Uses| {
-            let source = device_region(uses.remove(0), rectangle);
-            copy(submission, source, host_rectangle.region(Memory::Host(host), 0), rectangle)
-        })
+        self.enqueue(waits, task)
     }
 
     /// The reverse of [`read`](Self::read). `awaited` tells that the caller will wait at once.
@@ -64,12 +149,13 @@ impl Queue {
         host_rectangle: Rectangle,
         awaited: bool,
     ) -> Result<Arc<Event>> {
-        let (buffers, rectangle) = (smallvec![destination.written()?], destination.rectangle);
+        // The source is read only if the destination is right.
+        BufferUse::of_bytes(destination.buffer, destination.rectangle.bytes(), Intent::Hold)?;
         destination.buffer.flags().check_host_access(false, true)?;
         // Others can see the host's memory without asking this device for it.
         let info = self.device().info();
         let may_end_early = awaited
-            && rectangle.is_contiguous()
+            && destination.rectangle.is_contiguous()
             && host.bytes() <= SMALL_WRITE_BYTES
             && !info.shares_host_memory
             && !(info.unified_memory && destination.buffer.flags().prefers_host());
@@ -80,68 +166,8 @@ impl Queue {
         self.enqueue_in_order(
             order,
             waits,
-            buffers,
-            move |submission: &mut Submission, mut uses: Uses| {
-                let destination = device_region(uses.remove(0), rectangle);
-                copy(
-                    submission,
-                    host_rectangle.region(Memory::Host(host), 0),
-                    destination,
-                    rectangle,
-                )
-            },
+            copy(Side::Host(host, host_rectangle), Side::Object(destination))?,
         )
-    }
-
-    /// The two windows have the same extent.
-    pub fn copy(
-        &self,
-        waits: &[Arc<Event>],
-        source: Window,
-        destination: Window,
-    ) -> Result<Arc<Event>> {
-        let buffers = smallvec![source.read()?, destination.written()?];
-        let (from, to) = (source.rectangle, destination.rectangle);
-        ensure!(
-            !source.buffer.shares_memory_with(destination.buffer)
-                || !from
-                    .moved(source.buffer.origin())
-                    .overlaps(&to.moved(destination.buffer.origin())),
-            MemCopyOverlap,
-            "the source and the destination overlap"
-        );
-        self.enqueue(waits, buffers, move |submission: &mut Submission, mut uses: Uses| {
-            let destination = device_region(uses.remove(1), to);
-            copy(submission, device_region(uses.remove(0), from), destination, from)
-        })
-    }
-
-    pub fn fill(
-        &self,
-        waits: &[Arc<Event>],
-        destination: Window,
-        pattern: &[u8],
-    ) -> Result<Arc<Event>> {
-        let (rectangle, length) = (destination.rectangle, pattern.len() as u64);
-        ensure!(
-            length.is_power_of_two() && length <= 128,
-            InvalidValue,
-            "the pattern has {length} bytes, which is not a power of two up to 128"
-        );
-        ensure!(
-            rectangle.bytes().start.is_multiple_of(length)
-                && rectangle.extent()[0].is_multiple_of(length),
-            InvalidValue,
-            "the offset and the size must be multiples of the pattern's {length} bytes"
-        );
-        let (buffers, pattern) = (smallvec![destination.written()?], SmallVec::from_slice(pattern));
-        self.enqueue(waits, buffers, move |submission: &mut Submission, mut uses: Uses| {
-            if rectangle.bytes().is_empty() {
-                return Ok(());
-            }
-            let destination = device_region(uses.remove(0), rectangle);
-            submission.submit(Operation::Fill { destination, extent: rectangle.extent(), pattern })
-        })
     }
 
     /// Returns where the host will find the first of the bytes once the event is complete.
@@ -158,7 +184,7 @@ impl Queue {
         let buffers = smallvec![BufferUse::of_bytes(buffer, bytes.clone(), intent)?];
         buffer.flags().check_host_access(access.reads, access.writes)?;
         let mapping = buffer.mapping(bytes, access.writes)?;
-        let event = self.enqueue(waits, buffers, no_work)?;
+        let event = self.enqueue(waits, idle_task(buffers))?;
         Ok((buffer.add_mapping(mapping), event))
     }
 
@@ -174,7 +200,7 @@ impl Queue {
         let upload = !buffer.flags().contains(MemoryFlags::USE_HOST_PTR);
         let intent = if mapping.writes { Intent::WrittenOnHost { upload } } else { Intent::Hold };
         let used = BufferUse::of_bytes(buffer, mapping.bytes.clone(), intent)?;
-        self.enqueue(waits, smallvec![used], no_work).inspect_err(|_| {
+        self.enqueue(waits, idle_task(smallvec![used])).inspect_err(|_| {
             buffer.add_mapping(mapping);
         })
     }
@@ -192,7 +218,7 @@ impl Queue {
             (false, false) => Intent::Overwrite,
         };
         let buffers = buffers.into_iter().map(|buffer| BufferUse::whole(buffer, intent));
-        self.enqueue(waits, buffers.collect(), no_work)
+        self.enqueue(waits, idle_task(buffers.collect()))
     }
 
     /// Runs `function` on the host as a command, with the addresses of `buffers`.
@@ -208,31 +234,33 @@ impl Queue {
             .into_iter()
             .map(|buffer| BufferUse::whole(buffer, Intent::READ_WRITE))
             .collect();
-        self.enqueue(waits, buffers, |submission: &mut Submission, uses: Uses| {
-            let addresses: Vec<_> =
-                uses.iter().map(|used| used.storage.address() + used.bytes.start).collect();
-            submission.submit(Operation::Native(Box::new(move || function(&addresses))))
-        })
+        let work = |submission: &mut Submission, uses: Uses| {
+            let addresses: Vec<_> = uses.iter().map(Use::address).collect();
+            let function = Mutex::new(Some(function));
+            let call = move || function.lock().take().into_iter().for_each(|it| it(&addresses));
+            submission.submit(Operation::Native(Arc::new(call)))
+        };
+        self.enqueue(waits, Task { buffers, work })
     }
-}
 
-fn device_region(used: Use, rectangle: Rectangle) -> Region {
-    rectangle.region(Memory::Device(used.storage), used.bytes.start)
-}
-
-fn copy(
-    submission: &mut Submission,
-    source: Region,
-    destination: Region,
-    rectangle: Rectangle,
-) -> Result<()> {
-    // An application may read a buffer into the very memory that the buffer uses, or write from it.
-    let in_place =
-        host_address(&source).is_some_and(|start| Some(start) == host_address(&destination));
-    if in_place || rectangle.bytes().is_empty() {
-        return Ok(());
+    /// A command that runs `function` on the thread of callbacks, where it may call the driver.
+    pub fn host_task(
+        &self,
+        waits: &[Arc<Event>],
+        function: impl FnOnce() + Send + 'static,
+    ) -> Result<Arc<Event>> {
+        let done = Event::user();
+        let last = self.enqueue(waits, idle_task(BufferUses::new()))?;
+        let signal = done.clone();
+        last.on_status(Status::Complete, move |status| {
+            if status == Status::Complete {
+                function();
+            }
+            // Nothing else sets it.
+            _ = signal.set_status(status.value());
+        })?;
+        self.enqueue(&[done], idle_task(BufferUses::new()))
     }
-    submission.submit(Operation::Copy { source, destination, extent: rectangle.extent() })
 }
 
 fn host_address(region: &Region) -> Option<u64> {

@@ -85,12 +85,34 @@ pub struct KernelInfo {
     pub instruction_count: u32,
     /// The kernel reaches global memory through pointers that trace back to no argument.
     pub has_untraced_pointers: bool,
+    /// What it does through pointers that it has made from integers or found in memory.
+    pub untraced_access: Access,
+    /// It can tell the device's addresses from the host's, and may need an [`AddressTable`].
+    pub converts_pointers: bool,
     /// If the kernel gains from code for one global size, and for the values of these words of the
     /// block. That code gives the same results.
     pub telling_words: Option<Vec<u32>>,
     /// The kernel and its callees in kernel IR. Only the compiler reads it.
     #[serde(with = "serde_bytes")]
     pub ir: Vec<u8>,
+}
+
+/// Where shared virtual memory lies on a device, as the argument block holds it.
+#[repr(C)]
+pub struct AddressTable {
+    /// The address of `count` ranges from the host to the device, then of as many the other way.
+    /// Both lists rise in `start`.
+    pub ranges: u64,
+    /// Never 0.
+    pub count: u32,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+#[repr(C)]
+pub struct AddressRange {
+    pub start: u64,
+    pub bytes: u64,
+    pub other_start: u64,
 }
 
 /// Places in the argument block.
@@ -159,7 +181,7 @@ pub enum ImageShape {
 
 /// What the code does through a pointer, whatever its qualifiers say. A pointer that escapes
 /// counts as read and written.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Access {
     pub read: bool,
     pub write: bool,

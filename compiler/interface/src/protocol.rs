@@ -68,6 +68,8 @@ pub struct VariantKey {
     pub global_size: Option<[u64; 3]>,
     /// No buffer that the kernel writes overlaps another.
     pub separate_buffers: bool,
+    /// The block goes on with an [`AddressTable`](crate::AddressTable) at this offset.
+    pub address_table: Option<u32>,
 }
 
 /// A word of the argument block that has this value in every launch of the code.

@@ -64,6 +64,11 @@ pub struct Edge {
 }
 
 impl Inst {
+    /// What a load or an atomic gives, or else what a store takes.
+    pub fn accessed_values(&self) -> &[Value] {
+        if self.results.is_empty() { &self.args[1..] } else { &self.results }
+    }
+
     /// It is quick, and harmless with any operands.
     pub fn is_cheap(&self) -> bool {
         use BinaryOp::*;

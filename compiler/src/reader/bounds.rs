@@ -96,8 +96,7 @@ fn guard(
     inputs: BoundsInputs,
 ) -> Values {
     let types = b.function.types(&inst.results);
-    let numbers = if types.is_empty() { &inst.args[1..] } else { &inst.results[..] };
-    let bytes = numbers.iter().map(|&number| u64::from(b.ty(number).bytes())).sum();
+    let bytes = inst.accessed_values().iter().map(|&number| u64::from(b.ty(number).bytes())).sum();
     let mut is_inside = b.constant(Type::Bool, 0);
     for &Place { offset, size, .. } in places {
         let end = b.binary_constant(BinaryOp::Add, offset, bytes);

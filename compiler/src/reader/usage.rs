@@ -56,6 +56,7 @@ pub fn trace_pointers(module: &mut Module, info: &mut KernelInfo, has_variables:
     let data = info.program_data_offset.map(Origin::Block);
     info.has_untraced_pointers = accesses.contains_key(&Origin::Untraced)
         || has_variables && data.is_some_and(|data| accesses.contains_key(&data));
+    info.untraced_access = accesses.get(&Origin::Untraced).copied().unwrap_or_default();
     let mut buffers = HashSet::new();
     let mut restricted = HashSet::new();
     for argument in &mut info.arguments {

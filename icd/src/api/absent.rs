@@ -1,27 +1,18 @@
 //! The calls of features that Scoria lacks. Each gives the error that OpenCL specifies for that.
 
 use std::ffi::c_void;
-use std::ptr::null_mut;
 
-use opencl_sys::*;
 use scoria_cl::{Result, bail};
 
 use super::context::ContextObject;
 use super::device::DeviceObject;
-use super::queue::QueueObject;
-use crate::boundary::{Handle, Object, Table, entry_points, name_slots};
+use crate::boundary::{Handle, Object, entry_points};
 
 entry_points! {
     clCreatePipe => unsupported::<ContextObject, Pointer>,
     clGetPipeInfo => no_such_memory,
     clSetDefaultDeviceCommandQueue => unsupported::<ContextObject, ()>,
     clCreateSubDevicesEXT => unsupported::<DeviceObject, ()>,
-    clEnqueueSVMFree => unsupported::<QueueObject, ()>,
-    clEnqueueSVMMemcpy => unsupported::<QueueObject, ()>,
-    clEnqueueSVMMemFill => unsupported::<QueueObject, ()>,
-    clEnqueueSVMMap => unsupported::<QueueObject, ()>,
-    clEnqueueSVMUnmap => unsupported::<QueueObject, ()>,
-    clEnqueueSVMMigrateMem => unsupported::<QueueObject, ()>,
 
     clCreateFromGLBuffer => no_sharing::<Pointer>,
     clCreateFromGLTexture => no_sharing::<Pointer>,
@@ -57,17 +48,6 @@ entry_points! {
 }
 
 type Pointer = *mut c_void;
-
-/// The two slots that have no status to return.
-pub fn install_svm_memory(table: &mut Table) {
-    extern "C" fn allocate(_: cl_context, _: cl_svm_mem_flags, _: usize, _: cl_uint) -> Pointer {
-        null_mut()
-    }
-    extern "C" fn free(_: cl_context, _: Pointer) {}
-    table.dispatch.clSVMAlloc = Some(allocate);
-    table.dispatch.clSVMFree = Some(free);
-    name_slots!(table: clSVMAlloc, clSVMFree);
-}
 
 fn unsupported<T: Object, R>(_: Handle<T>) -> Result<R> {
     bail!(InvalidOperation, "no device has the feature that this call belongs to")

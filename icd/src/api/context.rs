@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use opencl_sys::*;
 use scoria_cl::context::{Context, ErrorCallback};
+use scoria_cl::memory::SharedMemory;
 use scoria_cl::{Code, Result, bail, ensure, error};
 
 use super::device::{self, DeviceObject};
@@ -22,6 +23,7 @@ entry_points! {
 
 pub struct ContextObject {
     pub inner: Arc<Context>,
+    pub shared: SharedMemory,
     /// In the order of the runtime's.
     pub devices: Vec<Handle<DeviceObject>>,
     properties: Vec<cl_context_properties>,
@@ -77,7 +79,12 @@ fn new_context(
     let devices: Vec<_> = listed.into_iter().filter(|device| seen.insert(device.raw())).collect();
     let inner =
         Context::new(devices.iter().map(|device| device.inner.clone()).collect(), on_error)?;
-    Ok(Handle::new(ContextObject { inner, devices, properties }))
+    Ok(Handle::new(ContextObject {
+        shared: SharedMemory::new(inner.clone()),
+        inner,
+        devices,
+        properties,
+    }))
 }
 
 fn read_properties(list: &Properties<cl_context_properties>) -> Result<Vec<cl_context_properties>> {

@@ -1,7 +1,9 @@
 //! The entry points, by kind of object.
 
 mod absent;
+mod command_buffer;
 mod context;
+mod destination;
 mod device;
 mod event;
 mod image;
@@ -19,7 +21,7 @@ pub fn table() -> &'static Table {
     static TABLE: LazyLock<Table> = LazyLock::new(|| {
         Table::new(&[
             absent::install,
-            absent::install_svm_memory,
+            command_buffer::install_extensions,
             context::install,
             device::install,
             event::install,
@@ -27,8 +29,11 @@ pub fn table() -> &'static Table {
             image::commands::install,
             image::sampler::install,
             kernel::install,
+            kernel::install_extensions,
             memory::install,
             memory::commands::install,
+            memory::shared::install,
+            memory::shared::install_allocation,
             platform::install,
             program::install,
             queue::install,

@@ -24,7 +24,9 @@ const VERSION: cl_version = make_version(3, 1, 0);
 pub const PROFILE: &str = "FULL_PROFILE";
 
 /// The extensions of the host API and of SPIR-V, which every device has.
-pub const EXTENSIONS: [&str; 11] = [
+pub const EXTENSIONS: [&str; 13] = [
+    "cl_ext_buffer_device_address",
+    "cl_khr_command_buffer",
     "cl_khr_create_command_queue",
     "cl_khr_device_uuid",
     "cl_khr_expect_assume",
@@ -74,9 +76,13 @@ pub fn name_version(text: &str, version: cl_version) -> cl_name_version {
 }
 
 pub fn with_versions(extensions: &[&str]) -> Vec<cl_name_version> {
-    let major =
-        |name| if matches!(name, "cl_khr_icd" | "cl_khr_integer_dot_product") { 2 } else { 1 };
-    extensions.iter().map(|&name| name_version(name, make_version(major(name), 0, 0))).collect()
+    let version = |name| match name {
+        "cl_ext_buffer_device_address" => make_version(1, 0, 2),
+        "cl_khr_command_buffer" => make_version(0, 9, 8),
+        "cl_khr_icd" | "cl_khr_integer_dot_product" => make_version(2, 0, 0),
+        _ => make_version(1, 0, 0),
+    };
+    extensions.iter().map(|&name| name_version(name, version(name))).collect()
 }
 
 fn get_ids(out: OutList<cl_platform_id>) -> Result<()> {
@@ -104,30 +110,22 @@ pub fn install_lookups(table: &mut Table) {
     table.dispatch.clGetExtensionFunctionAddress = Some(clGetExtensionFunctionAddress);
     table.dispatch.clGetExtensionFunctionAddressForPlatform = Some(find_extension);
     name_slots!(table: clGetExtensionFunctionAddress, clGetExtensionFunctionAddressForPlatform);
-    table.addresses.extend([
-        ("clIcdGetFunctionAddressForPlatformKHR", find_function as *const () as usize),
-        ("clIcdSetPlatformDispatchDataKHR", set_dispatch_data as *const () as usize),
-    ]);
+    table.add_extension(
+        "clIcdGetFunctionAddressForPlatformKHR",
+        find_function as *const () as usize,
+    );
+    table.add_extension("clIcdSetPlatformDispatchDataKHR", set_dispatch_data as *const () as usize);
+    // The one core function that loaders ask for.
+    table.extensions.push("clGetPlatformInfo");
     for (second_name, core) in [
         ("clCreateCommandQueueWithPropertiesKHR", "clCreateCommandQueueWithProperties"),
         ("clCreateProgramWithILKHR", "clCreateProgramWithIL"),
         ("clGetKernelSuggestedLocalWorkSizeKHR", "clGetKernelSuggestedLocalWorkSize"),
         ("clIcdGetPlatformIDsKHR", "clGetPlatformIDs"),
     ] {
-        table.addresses.insert(second_name, table.addresses[core]);
+        table.add_extension(second_name, table.addresses[core]);
     }
 }
-
-/// The extensions' functions, and the one core function that loaders ask for.
-const EXTENSION_FUNCTIONS: [&str; 7] = [
-    "clCreateCommandQueueWithPropertiesKHR",
-    "clCreateProgramWithILKHR",
-    "clGetKernelSuggestedLocalWorkSizeKHR",
-    "clGetPlatformInfo",
-    "clIcdGetFunctionAddressForPlatformKHR",
-    "clIcdGetPlatformIDsKHR",
-    "clIcdSetPlatformDispatchDataKHR",
-];
 
 /// # Safety
 /// `name` is null or a terminated string.
@@ -145,7 +143,7 @@ unsafe extern "C" fn find_function(platform: cl_platform_id, name: *const c_char
 
 unsafe extern "C" fn find_extension(platform: cl_platform_id, name: *const c_char) -> *mut c_void {
     // SAFETY: the caller's promise is the same.
-    unsafe { find(name, |name| platform == raw() && EXTENSION_FUNCTIONS.contains(name)) }
+    unsafe { find(name, |name| platform == raw() && table().extensions.contains(name)) }
 }
 
 extern "C" fn set_dispatch_data(platform: cl_platform_id, data: *mut c_void) -> cl_int {
@@ -157,7 +155,7 @@ extern "C" fn set_dispatch_data(platform: cl_platform_id, data: *mut c_void) -> 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn clGetExtensionFunctionAddress(name: *const c_char) -> *mut c_void {
     // SAFETY: the caller's promise is the same.
-    unsafe { find(name, |name| EXTENSION_FUNCTIONS.contains(name)) }
+    unsafe { find(name, |name| table().extensions.contains(name)) }
 }
 
 #[unsafe(no_mangle)]

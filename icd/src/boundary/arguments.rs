@@ -25,6 +25,14 @@ impl<T, Rest> Parameter<(cl_uint, (*const T, Rest))> for List<T> {
     }
 }
 
+impl<T, Rest> Parameter<(cl_uint, (*mut T, Rest))> for List<T> {
+    type Rest = Rest;
+
+    unsafe fn take((count, (start, rest)): (cl_uint, (*mut T, Rest))) -> Result<(Self, Rest)> {
+        Ok((Self { count: count as usize, start }, rest))
+    }
+}
+
 impl<T> List<T> {
     /// The items. A count without a pointer, or a pointer without a count, is the error `code`.
     pub fn items(&self, code: Code) -> Result<&[T]> {
@@ -210,10 +218,14 @@ impl HostPointer {
         self.0.is_none()
     }
 
+    pub fn address(&self) -> u64 {
+        self.0.map_or(0, |start| start.as_ptr().expose_provenance() as u64)
+    }
+
     /// Fails if no program can have memory so many bytes on from here.
     pub fn check_reach(&self, bytes: u64) -> Result<()> {
         const ADDRESSES: u64 = 1 << 56;
-        let start = self.0.map_or(0, |start| start.addr().get() as u64);
+        let start = self.address();
         let is_possible = start.saturating_add(bytes) <= ADDRESSES;
         ensure!(is_possible, InvalidValue, "{bytes} bytes from {start:#x} are beyond any memory");
         Ok(())

@@ -37,6 +37,24 @@ macro_rules! entry_points {
 }
 pub(crate) use entry_points;
 
+/// Defines `install_extensions`, for functions that have no slot. Each is given the type of one.
+macro_rules! extension_functions {
+    ($($name:ident: $type:ty => $function:expr,)+) => {
+        pub fn install_extensions(table: &mut $crate::boundary::Table) {
+            $({
+                struct Name;
+                impl $crate::boundary::Named for Name {
+                    const NAME: &str = stringify!($name);
+                }
+                let mut slot: $type = None;
+                $crate::boundary::Slot::fill(&mut slot, Name, $function);
+                table.add_extension(stringify!($name), slot.map_or(0, |shim| shim as usize));
+            })+
+        }
+    };
+}
+pub(crate) use extension_functions;
+
 pub trait Named {
     const NAME: &str;
 }
@@ -224,6 +242,19 @@ where
     unsafe { R::deliver(value, status, arguments) }
 }
 
+/// For an entry point that gives no status. An error only makes its message.
+pub fn call_for_message<T: Object, R>(
+    name: &str,
+    raw: *mut c_void,
+    function: impl FnOnce(&T) -> Result<R>,
+) -> Option<R> {
+    let _float_mode = DefaultFloatMode::enter();
+    let _span = scoria_cl::trace::span(name);
+    let context = || <Handle<T> as Parameter<_>>::context((raw, ()));
+    let outcome = catch_panic(|| function(&*Handle::lookup(raw)?));
+    outcome.inspect_err(|error| _ = report(name, error, context())).ok()
+}
+
 #[cold]
 fn report(name: &str, error: &Error, context: Option<Arc<Context>>) -> cl_int {
     let message = format!("{name}: {error}");
@@ -280,4 +311,4 @@ macro_rules! arities {
     };
 }
 
-arities!(A1 A2 A3 A4 A5 A6 A7 A8 A9 A10 A11 A12 A13 A14);
+arities!(A1 A2 A3 A4 A5 A6 A7 A8 A9 A10 A11 A12 A13 A14 A15 A16);

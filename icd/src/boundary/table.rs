@@ -11,13 +11,19 @@ const VERSION_2_TAG: usize = u64::from_be_bytes(*b"OPENCL31") as usize;
 pub struct Table {
     pub dispatch: cl_icd_dispatch,
     pub addresses: HashMap<&'static str, usize>,
+    /// The names that `clGetExtensionFunctionAddress` knows.
+    pub extensions: Vec<&'static str>,
 }
 
 impl Table {
     /// Each part fills some slots.
     pub fn new(parts: &[fn(&mut Self)]) -> Self {
         // SAFETY: every field is an integer or an optional function.
-        let mut table = Self { dispatch: unsafe { std::mem::zeroed() }, addresses: HashMap::new() };
+        let mut table = Self {
+            dispatch: unsafe { std::mem::zeroed() },
+            addresses: HashMap::new(),
+            extensions: Vec::new(),
+        };
         parts.iter().for_each(|install| install(&mut table));
         // SAFETY: each slot has the size of an address, and neither is ever called.
         unsafe {
@@ -25,6 +31,11 @@ impl Table {
             (&raw mut table.dispatch.clUnloadCompiler).cast::<usize>().write(VERSION_2_TAG);
         }
         table
+    }
+
+    pub fn add_extension(&mut self, name: &'static str, address: usize) {
+        self.addresses.insert(name, address);
+        self.extensions.push(name);
     }
 }
 

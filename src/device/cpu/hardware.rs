@@ -7,7 +7,8 @@ use sysinfo::{MemoryRefreshKind, RefreshKind, System};
 use crate::device::{DeviceInfo, DeviceKind};
 use crate::settings::settings;
 
-const EXTENSIONS: [&str; 5] = [
+const EXTENSIONS: [&str; 6] = [
+    "__opencl_c_atomic_scope_all_devices",
     "__opencl_c_fp64",
     "cl_khr_fp16",
     "cl_khr_fp64",

@@ -146,10 +146,7 @@ impl Timeline {
 
 impl Job {
     fn fits_any_stack(&self) -> bool {
-        match &self.operation {
-            Operation::Launch(launch) => NativeKernel::of(launch).fits_any_stack(),
-            _ => true,
-        }
+        fits_any_stack(&self.operation)
     }
 
     fn is_tiny(&self) -> bool {
@@ -160,7 +157,7 @@ impl Job {
             Operation::Launch(launch) => {
                 NativeKernel::of(launch).is_tiny(launch) && self.fits_any_stack()
             }
-            Operation::Native(_) => false,
+            Operation::Native(_) | Operation::Replay(_) => false,
             Operation::Marker => true,
         }
     }
@@ -169,25 +166,41 @@ impl Job {
         if let Some(timing) = &self.timing {
             timing.start.store(now(), Ordering::Relaxed);
         }
-        match self.operation {
-            // SAFETY: the runtime has checked the regions against their memory, which they keep
-            // alive, and no other operation runs meanwhile.
-            Operation::Copy { source, destination, extent } => unsafe {
-                host::copy(workers, rows(&source), rows(&destination), extent);
-            },
-            // SAFETY: as for a copy.
-            Operation::Fill { destination, extent, pattern } => unsafe {
-                host::fill(workers, rows(&destination), extent, &pattern);
-            },
-            Operation::Launch(launch) => executable::run(workers, launch)?,
-            Operation::Native(function) => function(),
-            Operation::Marker => {}
-        }
+        run(workers, self.operation)?;
         if let Some(timing) = &self.timing {
             timing.end.store(now(), Ordering::Release);
         }
         Ok(())
     }
+}
+
+fn fits_any_stack(operation: &Operation) -> bool {
+    match operation {
+        Operation::Launch(launch) => NativeKernel::of(launch).fits_any_stack(),
+        Operation::Replay(sequence) => sequence.operations.iter().all(fits_any_stack),
+        _ => true,
+    }
+}
+
+fn run(workers: &Workers, operation: Operation) -> DeviceResult<()> {
+    match operation {
+        // SAFETY: the runtime has checked the regions against their memory, which they keep
+        // alive, and no other operation runs meanwhile.
+        Operation::Copy { source, destination, extent } => unsafe {
+            host::copy(workers, rows(&source), rows(&destination), extent);
+        },
+        // SAFETY: as for a copy.
+        Operation::Fill { destination, extent, pattern } => unsafe {
+            host::fill(workers, rows(&destination), extent, &pattern);
+        },
+        Operation::Launch(launch) => executable::run(workers, launch)?,
+        Operation::Native(function) => function(),
+        Operation::Replay(sequence) => {
+            sequence.operations.iter().try_for_each(|operation| run(workers, operation.clone()))?;
+        }
+        Operation::Marker => {}
+    }
+    Ok(())
 }
 
 fn rows(region: &Region) -> HostRows {

@@ -59,7 +59,8 @@ pub struct Download {
 }
 
 impl Batch {
-    pub fn new(context: Arc<Context>) -> DeviceResult<Box<Self>> {
+    /// A secondary one is recorded once, and is then run by any number of primary ones.
+    pub fn new(context: Arc<Context>, level: vk::CommandBufferLevel) -> DeviceResult<Box<Self>> {
         let fence = Fence::new(context.clone())?;
         let create = vk::CommandPoolCreateInfo::default()
             .flags(vk::CommandPoolCreateFlags::TRANSIENT)
@@ -81,8 +82,10 @@ impl Batch {
             has_herald: false,
             submitted_at: 0,
         });
-        let allocate =
-            vk::CommandBufferAllocateInfo::default().command_pool(pool).command_buffer_count(1);
+        let allocate = vk::CommandBufferAllocateInfo::default()
+            .command_pool(pool)
+            .level(level)
+            .command_buffer_count(1);
         // SAFETY: the pool is this batch's alone.
         batch.commands = unsafe { batch.context.raw.allocate_command_buffers(&allocate) }
             .map_err(failure("vkAllocateCommandBuffers"))?[0];
@@ -105,6 +108,18 @@ impl Batch {
         .map_err(failure("vkBeginCommandBuffer"))
     }
 
+    pub fn begin_reusable(context: Arc<Context>) -> DeviceResult<Box<Self>> {
+        let batch = Self::new(context, vk::CommandBufferLevel::SECONDARY)?;
+        let nothing = vk::CommandBufferInheritanceInfo::default();
+        let begin = vk::CommandBufferBeginInfo::default()
+            .flags(vk::CommandBufferUsageFlags::SIMULTANEOUS_USE)
+            .inheritance_info(&nothing);
+        // SAFETY: the command buffer is new.
+        unsafe { batch.context.raw.begin_command_buffer(batch.commands, &begin) }
+            .map_err(failure("vkBeginCommandBuffer"))?;
+        Ok(batch)
+    }
+
     /// Makes all later commands, in later batches too, wait for all earlier ones.
     pub fn barrier(&mut self) {
         let reads = vk::AccessFlags::SHADER_READ | vk::AccessFlags::TRANSFER_READ;
@@ -120,8 +135,8 @@ impl Batch {
         };
     }
 
-    pub fn has_room_to_time(&self) -> bool {
-        self.stamps.len() + 2 <= MOST_STAMPS
+    pub fn has_room_to_time(&self, edge: Edge) -> bool {
+        self.stamps.len() + usize::from(matches!(edge, Edge::Start)) < MOST_STAMPS
     }
 
     /// Takes the time at which all earlier commands are done.
@@ -164,6 +179,10 @@ impl Batch {
         if !self.stamps.is_empty() {
             self.submitted_at = now();
         }
+        self.end_recording()
+    }
+
+    pub fn end_recording(&mut self) -> DeviceResult<()> {
         // SAFETY: the batch is being recorded.
         unsafe { self.context.raw.end_command_buffer(self.commands) }
             .map_err(failure("vkEndCommandBuffer"))

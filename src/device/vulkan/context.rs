@@ -6,6 +6,7 @@ use ash::{ext, khr, vk};
 
 use super::adapter::VulkanAdapter;
 use crate::device::{DeviceError, DeviceResult};
+use crate::process::sync::Mutex;
 
 /// Every Vulkan object holds a reference to this, so the device is destroyed after them all.
 ///
@@ -14,6 +15,7 @@ use crate::device::{DeviceError, DeviceResult};
 pub struct Context {
     pub raw: ash::Device,
     pub adapter: VulkanAdapter,
+    pub queue: Mutex<vk::Queue>,
     /// The layout of every pipeline: push constants and nothing else.
     pub layout: vk::PipelineLayout,
 }
@@ -21,7 +23,9 @@ pub struct Context {
 impl Context {
     /// Takes over `raw`, which [`create_device`] made from `adapter`.
     pub fn new(adapter: VulkanAdapter, raw: ash::Device) -> DeviceResult<Arc<Self>> {
-        let mut context = Self { raw, adapter, layout: vk::PipelineLayout::null() };
+        // SAFETY: the device was created with this queue.
+        let queue = Mutex::new(unsafe { raw.get_device_queue(adapter.features.family, 0) });
+        let mut context = Self { raw, adapter, queue, layout: vk::PipelineLayout::null() };
         let ranges = [vk::PushConstantRange::default()
             .stage_flags(vk::ShaderStageFlags::COMPUTE)
             .size(context.adapter.features.variant.push_constant_bytes)];
@@ -52,6 +56,7 @@ pub fn create_device(adapter: &VulkanAdapter) -> DeviceResult<ash::Device> {
     let variant = &adapter.features.variant;
     let basic = vk::PhysicalDeviceFeatures::default()
         .shader_int64(true)
+        .sparse_binding(adapter.features.largest_sparse_buffer.is_some())
         .shader_int16(variant.int16)
         .shader_float64(variant.float64);
     let mut storage =

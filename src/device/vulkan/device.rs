@@ -6,18 +6,19 @@ use std::time::Duration;
 use gpu_allocator::MemoryLocation;
 use scoria_interface::{Code, KernelInfo, SMALL_BUFFER_BYTES, Variant, VulkanVariant};
 
-use super::batch::Batch;
+use super::batch::{Batch, Edge};
 use super::context::Context;
 use super::dispatch::{Cut, Plan};
 use super::memory::{Buffer, Heap};
 use super::quirks::Quirks;
 use super::recorder::Recorder;
+use super::replay::Replay;
 use super::shader::Shader;
 use super::timeline::Timeline;
 use super::{groups, lifetime};
 use crate::device::{
-    Device, DeviceError, DeviceResult, Executable, HostSpan, Memory, Operation, RangePart, Storage,
-    Ticket, Timing,
+    Device, DeviceError, DeviceResult, Executable, HostSpan, Memory, Operation, RangePart,
+    Sequence, Storage, Ticket, Timing,
 };
 use crate::process::sync::Mutex;
 
@@ -35,6 +36,23 @@ impl VulkanDevice {
         lifetime::wait_at_exit(&timeline);
         let recorder = Mutex::new(Recorder::new(timeline.clone(), &heap));
         Ok(Self { recorder, timeline, heap, context })
+    }
+
+    fn submit_each(
+        &self,
+        sequence: &Sequence,
+        timing: Option<Arc<Timing>>,
+    ) -> DeviceResult<Ticket> {
+        let stamp = |edge| {
+            let mut recorder = self.recorder.lock();
+            recorder.record(None, |recorder| {
+                timing.clone().map_or(Ok(()), |it| recorder.stamp(it, edge))
+            })?;
+            recorder.commit()
+        };
+        stamp(Edge::Start)?;
+        sequence.operations.iter().try_for_each(|it| self.submit(it.clone(), None).map(drop))?;
+        stamp(Edge::End)
     }
 }
 
@@ -107,10 +125,14 @@ impl Device for VulkanDevice {
         mut timing: Option<Arc<Timing>>,
     ) -> DeviceResult<Ticket> {
         let _visit = self.timeline.visit()?;
-        let plan = match &operation {
-            Operation::Launch(launch) => Some(Plan::new(launch, &self.context.adapter.info)?),
-            _ => None,
-        };
+        let mut replay = None;
+        if let Operation::Replay(sequence) = &operation {
+            replay = Replay::of(sequence, &self.timeline, &self.heap)?;
+            if replay.is_none() {
+                return self.submit_each(sequence, timing);
+            }
+        }
+        let plan = Plan::of(&operation, &self.context.adapter.info)?;
         plan.iter().for_each(|plan| plan.sample(&mut timing));
         let quirks = self.context.adapter.features.quirks;
         if quirks.contains(Quirks::COMPILES_LATE) {
@@ -119,7 +141,7 @@ impl Device for VulkanDevice {
         let mut recorder = self.recorder.lock();
         if self.context.adapter.features.import_alignment.is_some() {
             let mut imported =
-                storages(&operation).filter_map(|used| Buffer::of(used).host_addresses());
+                operation.storages().filter_map(|used| Buffer::of(&**used).host_addresses());
             imported.try_for_each(|addresses| recorder.will_use_import(addresses))?;
         }
         if let Some(plan) = &plan
@@ -128,21 +150,9 @@ impl Device for VulkanDevice {
         {
             recorder.record(None, |recorder| recorder.launch_nothing(plan))?;
         }
-        recorder.record(timing, |recorder| match (&operation, &plan) {
-            (_, Some(plan)) => recorder.launch(plan),
-            (Operation::Copy { extent, .. } | Operation::Fill { extent, .. }, _)
-                if extent.contains(&0) =>
-            {
-                Ok(())
-            }
-            (Operation::Copy { source, destination, extent }, _) => {
-                recorder.copy(source, destination, *extent)
-            }
-            (Operation::Fill { destination, extent, pattern }, _) => {
-                recorder.fill(destination, *extent, pattern)
-            }
-            (Operation::Marker, _) => Ok(()),
-            _ => Err(DeviceError::OutOfResources("a GPU cannot run native kernels".into())),
+        recorder.record(timing, |recorder| match replay {
+            Some(replay) => recorder.replay(replay),
+            None => recorder.add(&operation, plan.as_ref()),
         })?;
         keep_alive(operation, recorder.batch()?);
         recorder.commit()
@@ -180,20 +190,6 @@ impl Device for VulkanDevice {
     }
 }
 
-fn storages(operation: &Operation) -> impl Iterator<Item = &dyn Storage> {
-    let (regions, uses) = match operation {
-        Operation::Copy { source, destination, .. } => ([Some(source), Some(destination)], &[][..]),
-        Operation::Fill { destination, .. } => ([Some(destination), None], &[][..]),
-        Operation::Launch(launch) => ([None; 2], &launch.uses[..]),
-        Operation::Native(_) | Operation::Marker => ([None; 2], &[][..]),
-    };
-    let of_regions = regions.into_iter().flatten().filter_map(|region| match &region.memory {
-        Memory::Device(storage) => Some(&**storage),
-        Memory::Host(_) => None,
-    });
-    of_regions.chain(uses.iter().map(|used| &*used.storage))
-}
-
 #[inline]
 fn keep_alive(operation: Operation, batch: &mut Batch) {
     match operation {
@@ -206,6 +202,10 @@ fn keep_alive(operation: Operation, batch: &mut Batch) {
                 batch.memories.push(Memory::Device(used.storage));
             }
             batch.executables.push(launch.executable);
+        }
+        Operation::Replay(ref sequence) => {
+            batch.memories.extend(operation.storages().cloned().map(Memory::Device));
+            batch.executables.push(sequence.clone());
         }
         Operation::Native(_) | Operation::Marker => {}
     }

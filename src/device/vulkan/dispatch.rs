@@ -12,7 +12,7 @@ use super::groups;
 use super::hazards::Touch;
 use super::recorder::{Purpose, Recorder};
 use super::shader::Shader;
-use crate::device::{DeviceInfo, DeviceResult, Launch, RangePart, Timing};
+use crate::device::{DeviceInfo, DeviceResult, Launch, Operation, RangePart, Timing};
 
 /// Shaders number the work-items of a dispatch in 32 bits, and drivers its groups.
 const MOST_ITEMS: u64 = 1 << 31;
@@ -63,11 +63,24 @@ impl Cut {
 }
 
 impl<'a> Plan<'a> {
-    pub fn new(launch: &'a Launch, info: &DeviceInfo) -> DeviceResult<Self> {
+    /// `None` for any operation but a launch.
+    pub fn of(operation: &'a Operation, info: &DeviceInfo) -> DeviceResult<Option<Self>> {
+        let Operation::Launch(launch) = operation else { return Ok(None) };
         let shader = Shader::of(&*launch.executable);
         let Cut { group_size, groups, extent } = Cut::of(shader, &launch.part, info);
         let pipeline = shader.pipeline(group_size, launch.local_bytes)?;
-        Ok(Self { launch, shader, pipeline, group_size: group_size.map(u64::from), groups, extent })
+        Ok(Some(Self {
+            launch,
+            shader,
+            pipeline,
+            group_size: group_size.map(u64::from),
+            groups,
+            extent,
+        }))
+    }
+
+    pub fn has_known_time(&self) -> bool {
+        self.shader.stopwatch.as_ref().is_none_or(|stopwatch| stopwatch.lock().has_measured())
     }
 
     /// Gives the launch a timing if its kernel is due to be timed.

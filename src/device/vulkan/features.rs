@@ -3,9 +3,9 @@
 use ash::{ext, khr, vk};
 use scoria_interface::{Arithmetic, Target, TargetKind, VulkanVariant};
 
-use super::import;
 use super::instance::Gpu;
 use super::quirks::Quirks;
+use super::{import, sparse};
 
 bitflags::bitflags! {
     /// All that is used above the floor. `SCORIA_VULKAN_DISABLE` takes the names in lower case.
@@ -28,6 +28,8 @@ bitflags::bitflags! {
         const SUB_GROUPS = 1 << 12;
         /// Working in place on the host's memory, where that is the GPU's too.
         const HOST_IMPORT = 1 << 13;
+        /// Buffers that are larger than one allocation.
+        const SPARSE_BINDING = 1 << 14;
     }
 }
 
@@ -59,6 +61,8 @@ pub struct Features {
     sub_group_size: Option<u32>,
     /// What imported host memory is aligned to, if any is imported.
     pub import_alignment: Option<u64>,
+    pub largest_memory: u64,
+    pub largest_sparse_buffer: Option<u64>,
 }
 
 impl Features {
@@ -97,6 +101,11 @@ impl Features {
             quirks,
             sub_group_size,
             import_alignment,
+            largest_memory: gpu
+                .properties::<vk::PhysicalDeviceVulkan11Properties>()
+                .max_memory_allocation_size,
+            largest_sparse_buffer: sparse::largest_buffer(gpu, family)
+                .filter(|_| allowed.contains(Optional::SPARSE_BINDING)),
         })
     }
 

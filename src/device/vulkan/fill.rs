@@ -1,5 +1,6 @@
 //! Fills. Vulkan can repeat only an aligned word, so other patterns are spread by copies.
 
+use super::boxes::{ANY_SIDES, Piece, pieces};
 use super::hazards::WRITE;
 use super::recorder::{Purpose, Recorder};
 use super::rows::{BufferRows, Rows, join_rows};
@@ -8,6 +9,9 @@ use crate::device::{DeviceResult, Memory, Region};
 
 /// The host writes this much of a pattern, and the GPU doubles it from there.
 const SEED_BYTES: u64 = 64 << 10;
+
+/// For one command, so that no driver meets a size past 32 bits.
+const LONGEST_FILL: u64 = 1 << 30;
 
 impl Recorder {
     pub fn fill(&mut self, region: &Region, extent: [u64; 3], pattern: &[u8]) -> DeviceResult<()> {
@@ -51,7 +55,9 @@ impl Recorder {
     }
 
     fn fill_words(&mut self, row: BufferRows, bytes: u64, word: u32) -> DeviceResult<()> {
-        if bytes > 0 {
+        for Piece { origin, extent: [bytes, ..] } in pieces([bytes, 1, 1], ANY_SIDES, LONGEST_FILL)
+        {
+            let row = row.from(origin);
             self.pacing.add_bytes(bytes);
             let commands = self.batch()?.commands;
             let device = &self.timeline.context.raw;

@@ -31,8 +31,9 @@ pub fn describe(gpu: &Gpu, features: &Features) -> DeviceInfo {
     let largest_buffer = gpu
         .extension_properties::<vk::PhysicalDeviceMaintenance4Properties>(khr::maintenance4::NAME)
         .map_or(u64::MAX, |properties| properties.max_buffer_size);
+    let in_pieces = features.largest_sparse_buffer.map_or(0, |bytes| bytes.min(memory_bytes / 2));
     let largest_allocation =
-        common.max_memory_allocation_size.min(largest_buffer).min(memory_bytes);
+        features.largest_memory.max(in_pieces).min(largest_buffer).min(memory_bytes);
     let largest_group = limits.max_compute_work_group_invocations;
     DeviceInfo {
         kind: DeviceKind::Gpu,

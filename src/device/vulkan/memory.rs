@@ -16,7 +16,7 @@ use scoria_interface::LARGEST_ALIGNMENT;
 
 use super::context::{Context, failure};
 use super::import::{self, Import};
-use super::lifetime;
+use super::{lifetime, sparse};
 use crate::device::{DeviceError, DeviceResult, HostSpan, Storage};
 use crate::process::sync::Mutex;
 
@@ -26,6 +26,8 @@ const GRANULE: u64 = 2 * LARGEST_ALIGNMENT as u64;
 /// The allocator's blocks start small, for short programs, and double up to the largest.
 const FIRST_BLOCK_BYTES: u64 = 32 << 20;
 const LARGEST_BLOCK_BYTES: u64 = 256 << 20;
+
+const LARGEST_PIECE_BYTES: u64 = 1 << 30;
 
 /// Freed buffers are kept for the next request of their size, as programs free and allocate the
 /// same temporaries in each step: at most this many, in this share of the device's memory.
@@ -62,6 +64,8 @@ struct Bound {
     location: MemoryLocation,
     /// Null if the memory is imported.
     allocation: Allocation,
+    /// In its place, for a sparse buffer.
+    pieces: Vec<Allocation>,
     import: Option<Import>,
     is_loner: bool,
 }
@@ -122,8 +126,11 @@ impl Heap {
         bytes: u64,
         location: MemoryLocation,
     ) -> DeviceResult<Bound> {
-        let mut bound =
-            self.create_unbound(vk::BufferCreateInfo::default().size(bytes), location)?;
+        let mut create = vk::BufferCreateInfo::default().size(bytes);
+        if self.needs_pieces(bytes) {
+            create.flags = vk::BufferCreateFlags::SPARSE_BINDING;
+        }
+        let mut bound = self.create_unbound(create, location)?;
         state.device_bytes += bound.device_bytes();
         match self.bind(state, &mut bound) {
             Ok(()) => Ok(bound),
@@ -139,6 +146,7 @@ impl Heap {
         let (adapter, bytes) = (&self.context.adapter, span.bytes() as u64);
         if adapter.features.import_alignment.is_none()
             || bytes > adapter.info.largest_allocation
+            || self.needs_pieces(bytes)
             || !span.start().addr().get().is_multiple_of(LARGEST_ALIGNMENT as usize)
         {
             return None;
@@ -154,6 +162,11 @@ impl Heap {
         let import = Import::new(&self.context, buffer.raw(), span)?;
         let &mut Import { memory, offset, .. } = buffer.bound.import.insert(import);
         self.attach(&mut buffer.bound, memory, offset).ok().map(|()| buffer)
+    }
+
+    fn needs_pieces(&self, bytes: u64) -> bool {
+        let features = &self.context.adapter.features;
+        features.largest_sparse_buffer.is_some() && bytes > features.largest_memory >> 20 << 20
     }
 
     /// Drivers may allow as few as 4,096 allocations, and half are left to the allocator's blocks.
@@ -177,6 +190,7 @@ impl Heap {
             bytes: create.size,
             location,
             allocation: Default::default(),
+            pieces: Vec::new(),
             import: None,
             is_loner: false,
         })
@@ -200,6 +214,21 @@ impl Heap {
             linear: true,
             allocation_scheme,
         };
+        let refusal = |error| match error {
+            AllocationError::OutOfMemory => DeviceError::OutOfDeviceMemory(message("no room")),
+            other => DeviceError::OutOfResources(message(&other.to_string())),
+        };
+        if self.needs_pieces(bytes) {
+            let step =
+                LARGEST_PIECE_BYTES.min(1 << self.context.adapter.features.largest_memory.ilog2());
+            for start in (0..requirements.size).step_by(step as usize) {
+                let mut piece = request(AllocationScheme::GpuAllocatorManaged);
+                piece.requirements.size = step.min(requirements.size - start);
+                bound.pieces.push(state.allocator.allocate(&piece).map_err(refusal)?);
+            }
+            sparse::bind(&self.context, bound.raw, &bound.pieces)?;
+            return self.find_address(bound);
+        }
         let allocation = match location {
             MemoryLocation::GpuOnly => {
                 match state.allocator.allocate(&request(AllocationScheme::GpuAllocatorManaged)) {
@@ -213,25 +242,23 @@ impl Heap {
             // Host memory is slow to pin, so no block is set aside ahead of need.
             _ => state.allocator.allocate(&request(alone)),
         };
-        bound.allocation = allocation.map_err(|error| match error {
-            AllocationError::OutOfMemory => DeviceError::OutOfDeviceMemory(message("no room")),
-            other => DeviceError::OutOfResources(message(&other.to_string())),
-        })?;
+        bound.allocation = allocation.map_err(refusal)?;
         // SAFETY: the memory is only bound, and is freed through the allocator.
         let (memory, offset) = (unsafe { bound.allocation.memory() }, bound.allocation.offset());
         self.attach(bound, memory, offset)
     }
 
     fn attach(&self, bound: &mut Bound, memory: vk::DeviceMemory, offset: u64) -> DeviceResult<()> {
-        let device = &self.context.raw;
+        // SAFETY: the memory meets the buffer's requirements.
+        unsafe { self.context.raw.bind_buffer_memory(bound.raw, memory, offset) }
+            .map_err(failure("vkBindBufferMemory"))?;
+        self.find_address(bound)
+    }
+
+    fn find_address(&self, bound: &mut Bound) -> DeviceResult<()> {
         let query = vk::BufferDeviceAddressInfo::default().buffer(bound.raw);
-        // SAFETY: the memory meets the buffer's requirements and has a device address.
-        unsafe {
-            device
-                .bind_buffer_memory(bound.raw, memory, offset)
-                .map_err(failure("vkBindBufferMemory"))?;
-            bound.address = device.get_buffer_device_address(&query);
-        }
+        // SAFETY: the buffer is bound to memory that has a device address.
+        bound.address = unsafe { self.context.raw.get_buffer_device_address(&query) };
         // Vulkan promises only the alignment that the driver asked for.
         let is_aligned = bound.address.is_multiple_of(LARGEST_ALIGNMENT.into());
         let misaligned = || DeviceError::OutOfResources("the driver misaligned a buffer".into());
@@ -267,7 +294,11 @@ impl Heap {
             unsafe { self.context.raw.free_memory(import.memory, None) };
         }
         // Only another allocator's allocation is refused.
-        _ = state.allocator.free(bound.allocation);
+        bound
+            .pieces
+            .into_iter()
+            .chain([bound.allocation])
+            .for_each(|it| _ = state.allocator.free(it));
     }
 }
 

@@ -34,9 +34,11 @@ mod memory;
 mod pacing;
 mod quirks;
 mod recorder;
+mod replay;
 mod ring;
 mod rows;
 mod shader;
+mod sparse;
 mod stopwatch;
 #[cfg(test)]
 mod tests;

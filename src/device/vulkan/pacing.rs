@@ -18,6 +18,7 @@ const BYTES_IN_A_NANOSECOND: u64 = 1 << 5;
 
 const SHORTEST_BATCH: Duration = Duration::from_micros(24);
 const LONGEST_BATCH: Duration = Duration::from_micros(500);
+const LONGEST_PART: Duration = Duration::from_millis(5);
 /// A kernel with loops may take far longer with new arguments than it did when it was timed.
 const MOST_GUESSES: u32 = 32;
 
@@ -62,12 +63,22 @@ impl Pacing {
         self.guesses += if time.is_some() { 1 } else { MOST_GUESSES };
     }
 
-    fn add(&mut self, time: Duration) {
+    pub fn add(&mut self, time: Duration) {
         self.time = self.time.saturating_add(time);
     }
 
     pub fn is_due(&self) -> bool {
         self.guesses >= MOST_GUESSES || self.time >= self.budget
+    }
+
+    /// For commands that are recorded for reuse. Submissions cost them more than the host's work.
+    pub fn is_part_full(&self) -> bool {
+        self.time >= LONGEST_PART
+    }
+
+    /// Gives the time of what has been added, and starts again.
+    pub fn end_part(&mut self) -> Duration {
+        std::mem::take(&mut self.time)
     }
 
     pub fn is_overdue(&self) -> bool {

@@ -6,6 +6,7 @@
 use std::collections::{BTreeMap, HashMap, VecDeque};
 use std::ops::Range;
 use std::sync::Arc;
+use std::time::Duration;
 
 use ash::vk;
 use gpu_allocator::MemoryLocation;
@@ -41,6 +42,8 @@ pub struct Recorder {
     importing: Vec<Range<u64>>,
     /// Those of earlier operations, each with its last ticket.
     imports: HashMap<Range<u64>, Ticket>,
+    /// A recorder of reusable commands keeps its batches here, and submits none.
+    parts: Option<Vec<(Box<Batch>, Duration)>>,
 }
 
 /// Which ring a slot comes from.
@@ -77,7 +80,29 @@ impl Recorder {
             undelivered: VecDeque::new(),
             importing: Vec::new(),
             imports: HashMap::new(),
+            parts: None,
         }
+    }
+
+    pub fn reusable(timeline: Arc<Timeline>, heap: &Arc<Heap>) -> Self {
+        let mut recorder = Self::new(timeline, heap);
+        recorder.parts = Some(Vec::new());
+        recorder.rings.iter_mut().for_each(Ring::lift_capacity);
+        recorder
+    }
+
+    pub fn take_parts(&mut self) -> DeviceResult<Vec<(Box<Batch>, Duration)>> {
+        self.split()?;
+        Ok(self.parts.as_mut().map(std::mem::take).unwrap_or_default())
+    }
+
+    /// Has the open batch run one of another recorder's parts.
+    pub fn execute(&mut self, part: &Batch) -> DeviceResult<()> {
+        let commands = self.batch()?.commands;
+        // SAFETY: the batch is being recorded, and the part is a finished secondary command buffer.
+        unsafe { self.timeline.context.raw.cmd_execute_commands(commands, &[part.commands]) };
+        self.pipeline = vk::Pipeline::null();
+        Ok(())
     }
 
     /// Records one operation. If that fails, nothing of it is left to run. If not, a batch is open
@@ -117,15 +142,21 @@ impl Recorder {
         timing: Arc<Timing>,
         record: impl FnOnce(&mut Self) -> DeviceResult<()>,
     ) -> DeviceResult<()> {
-        if !self.batch()?.has_room_to_time() {
-            self.flush()?;
-        }
-        // An operation that overlapped earlier ones would seem shorter than it is.
-        self.touch([Touch::EVERYTHING].into_iter())?;
-        self.hazards.clear();
-        self.batch()?.stamp(timing.clone(), Edge::Start)?;
+        self.stamp(timing.clone(), Edge::Start)?;
         record(self)?;
-        self.batch()?.stamp(timing, Edge::End)
+        self.stamp(timing, Edge::End)
+    }
+
+    pub fn stamp(&mut self, timing: Arc<Timing>, edge: Edge) -> DeviceResult<()> {
+        if !self.batch()?.has_room_to_time(edge) {
+            self.split()?;
+        }
+        if let Edge::Start = edge {
+            // An operation that overlapped earlier ones would seem shorter than it is.
+            self.touch([Touch::EVERYTHING].into_iter())?;
+            self.hazards.clear();
+        }
+        self.batch()?.stamp(timing, edge)
     }
 
     /// Ends an operation that failed part-way. What it recorded has run when this returns, so its
@@ -141,6 +172,9 @@ impl Recorder {
     pub fn batch(&mut self) -> DeviceResult<&mut Batch> {
         match &mut self.open {
             Some(batch) => Ok(batch),
+            closed if self.parts.is_some() => {
+                Ok(closed.insert(Batch::begin_reusable(self.timeline.context.clone())?))
+            }
             closed => Ok(closed.insert(self.timeline.begin()?)),
         }
     }
@@ -187,8 +221,9 @@ impl Recorder {
     /// Memory that is good for commands in the batch that is open when this returns.
     pub fn borrow(&mut self, purpose: Purpose, bytes: u64) -> DeviceResult<Slot> {
         loop {
-            let ring = &mut self.rings[purpose as usize];
-            match ring.lend(bytes, self.ticket + 1, self.timeline.poll()?)? {
+            // What reusable commands borrow is never free again.
+            let complete = if self.parts.is_some() { 0 } else { self.timeline.poll()? };
+            match self.rings[purpose as usize].lend(bytes, self.ticket + 1, complete)? {
                 Loan::Granted(slot) => return self.batch().map(|_| slot),
                 Loan::After(ticket) => self.wait(ticket)?,
             }
@@ -241,8 +276,11 @@ impl Recorder {
     }
 
     fn submit(&mut self, occasion: Occasion) -> DeviceResult<()> {
-        let Some(batch) = self.open.take() else { return Ok(()) };
+        let Some(mut batch) = self.open.take() else { return Ok(()) };
         self.pipeline = vk::Pipeline::null();
+        if let Some(parts) = &mut self.parts {
+            return batch.end_recording().map(|()| parts.push((batch, self.pacing.end_part())));
+        }
         self.timeline.submit(batch, self.ticket, occasion == Occasion::Wait)?;
         // To deliver a piece of a transfer now would keep the next one from the GPU.
         let complete = if occasion == Occasion::Split {
@@ -261,7 +299,9 @@ impl Recorder {
 
     /// Submits the open batch in the middle of an operation, if it has grown long enough.
     pub fn split_if_due(&mut self) -> DeviceResult<()> {
-        if self.pacing.is_due() { self.split() } else { Ok(()) }
+        let is_due =
+            if self.parts.is_some() { self.pacing.is_part_full() } else { self.pacing.is_due() };
+        if is_due { self.split() } else { Ok(()) }
     }
 
     pub fn split(&mut self) -> DeviceResult<()> {
@@ -285,6 +325,10 @@ impl Recorder {
 
 impl Drop for Recorder {
     fn drop(&mut self) {
-        self.timeline.wait_idle();
+        if self.parts.is_none() {
+            self.timeline.wait_idle();
+            // A replay that a batch holds would in turn hold the timeline.
+            _ = self.timeline.poll();
+        }
     }
 }

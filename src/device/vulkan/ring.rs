@@ -49,6 +49,10 @@ impl Ring {
         Self { heap, location, capacity, chunks: VecDeque::new() }
     }
 
+    pub fn lift_capacity(&mut self) {
+        self.capacity = u64::MAX;
+    }
+
     /// Lends `bytes` until `ticket` is complete. `complete` is the latest ticket that is.
     pub fn lend(&mut self, bytes: u64, ticket: Ticket, complete: Ticket) -> DeviceResult<Loan> {
         let bytes = bytes.next_multiple_of(SLOT_ALIGNMENT);

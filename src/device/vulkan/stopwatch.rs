@@ -20,20 +20,26 @@ pub struct Stopwatch {
 impl Stopwatch {
     /// Counts a launch. If it is to be timed, sees that it has a `timing`.
     pub fn count(&mut self, items: u64, timing: &mut Option<Arc<Timing>>) {
+        let has_measured = self.has_measured();
+        self.launches += 1;
+        // A kernel that is launched only once is spared.
+        let is_turn = if has_measured {
+            self.launches.is_multiple_of(LONGEST_INTERVAL)
+        } else {
+            self.launches > 1
+        };
+        if is_turn && (self.running.is_none() || self.launches.is_multiple_of(LONGEST_INTERVAL)) {
+            self.running = Some((timing.get_or_insert_default().clone(), items));
+        }
+    }
+
+    pub fn has_measured(&mut self) -> bool {
         let finished = self.running.take_if(|(timing, _)| timing.end.load(Ordering::Acquire) != 0);
         if let Some((timing, items)) = finished {
             let [start, end] = [&timing.start, &timing.end].map(|at| at.load(Ordering::Relaxed));
             self.measured = Some((Duration::from_nanos(end.saturating_sub(start)), items));
         }
-        self.launches += 1;
-        let is_turn = match self.measured {
-            // A kernel that is launched only once is spared.
-            None => self.launches > 1,
-            Some(_) => self.launches.is_multiple_of(LONGEST_INTERVAL),
-        };
-        if is_turn && (self.running.is_none() || self.launches.is_multiple_of(LONGEST_INTERVAL)) {
-            self.running = Some((timing.get_or_insert_default().clone(), items));
-        }
+        self.measured.is_some()
     }
 
     /// How many work-items take about so long.

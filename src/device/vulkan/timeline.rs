@@ -42,7 +42,6 @@ pub struct Timeline {
     pub context: Arc<Context>,
     /// For copies between the application's memory and staging memory.
     pub workers: Workers,
-    queue: Mutex<vk::Queue>,
     batches: Mutex<Batches>,
     /// Held by the one thread that is retiring batches.
     retiring: Mutex<Clock>,
@@ -76,8 +75,6 @@ impl Timeline {
         let threads = std::thread::available_parallelism().map_or(1, usize::from);
         Ok(Arc::new(Self {
             workers: Workers::new(threads.min(MOST_COPY_THREADS)),
-            // SAFETY: the device was created with this queue.
-            queue: Mutex::new(unsafe { context.raw.get_device_queue(family, 0) }),
             batches: Mutex::default(),
             retiring: Mutex::new(Clock::new(context.limits().timestamp_period, timer_bits)),
             submitted: AtomicU64::new(0),
@@ -129,7 +126,7 @@ impl Timeline {
     }
 
     fn note_loss(&self, cause: DeviceError) -> DeviceError {
-        let queue = self.queue.lock();
+        let queue = self.context.queue.lock();
         // Many a failure leaves earlier batches running, and they may be working on host memory.
         if self.loss.get().is_none() {
             self.wait_for_queue(*queue);
@@ -159,7 +156,10 @@ impl Timeline {
 
     fn begin_now(&self) -> DeviceResult<Box<Batch>> {
         let retired = self.batches.lock().retired.pop_back();
-        let mut batch = retired.map_or_else(|| Batch::new(self.context.clone()), Ok)?;
+        let mut batch = retired.map_or_else(
+            || Batch::new(self.context.clone(), vk::CommandBufferLevel::PRIMARY),
+            Ok,
+        )?;
         batch.begin()?;
         Ok(batch)
     }
@@ -183,7 +183,7 @@ impl Timeline {
         batch.end(ticket, is_awaited).map_err(|error| self.lose(error))?;
         let commands = [batch.commands];
         let submit = vk::SubmitInfo::default().command_buffers(&commands);
-        let queue = self.queue.lock();
+        let queue = self.context.queue.lock();
         self.check()?;
         // SAFETY: the queue is locked, the batch is recorded and its fence has been reset.
         let result = unsafe { self.context.raw.queue_submit(*queue, &[submit], batch.fence.raw) };
@@ -272,7 +272,7 @@ impl Timeline {
 
     /// Sleeps until the GPU is done with all that it was given, or is lost.
     pub fn wait_idle(&self) {
-        self.wait_for_queue(*self.queue.lock());
+        self.wait_for_queue(*self.context.queue.lock());
     }
 
     fn wait_for_queue(&self, locked: vk::Queue) {

@@ -24,6 +24,7 @@ const WHOLE_BYTES: u64 = HEADER_BYTES + PRINTF_BUFFER_BYTES;
 /// With this many buffers in flight, the next launch that prints waits for them.
 const MOST_IN_FLIGHT: u64 = 16;
 
+#[derive(Clone)]
 pub(super) struct Printer {
     executable: Arc<Executable>,
     data_address: u64,

@@ -55,11 +55,6 @@ fn is_global_access(function: &Function, inst: &Inst) -> bool {
         && function.ty(inst.args[0]) == Type::Ptr(Space::Global)
 }
 
-/// What a load gives or a store takes.
-fn numbers(inst: &Inst) -> &[Value] {
-    if inst.results.is_empty() { &inst.args[1..] } else { &inst.results }
-}
-
 /// The pointers that a loop of one block stores through, if each is its only way into its buffer.
 fn updated_places<'a>(
     function: &Function,
@@ -86,7 +81,7 @@ fn updated_places<'a>(
         return Vec::new();
     }
     let changing: HashSet<_> = block.definitions().collect();
-    let place = |inst: &Inst| (inst.args[0], function.types(numbers(inst)));
+    let place = |inst: &Inst| (inst.args[0], function.types(inst.accessed_values()));
     let places = accesses.values().filter_map(|insts| {
         let pointer = insts[0].args[0];
         let is_kept = !changing.contains(&pointer)
@@ -103,11 +98,11 @@ fn keep_in_register(function: &mut Function, body: BlockId, pointer: Value) {
     let is_own = |inst: &mut Inst| !inst.op.is_pure() && inst.args[0] == pointer;
     let own: Vec<_> = function.blocks[body].insts.extract_if(.., is_own).collect();
     let first_load = own.first().filter(|inst| !inst.results.is_empty());
-    let (mut held, mut last_store) = (first_load.map(numbers), None);
+    let (mut held, mut last_store) = (first_load.map(Inst::accessed_values), None);
     let mut replacements = HashMap::new();
     for inst in &own[usize::from(first_load.is_some())..] {
         if inst.results.is_empty() {
-            (held, last_store) = (Some(numbers(inst)), Some(inst.clone()));
+            (held, last_store) = (Some(inst.accessed_values()), Some(inst.clone()));
         } else {
             replacements
                 .extend(inst.results.iter().copied().zip(held.into_iter().flatten().copied()));

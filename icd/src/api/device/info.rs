@@ -139,7 +139,20 @@ fn limits(facts: &DeviceInfo, info: &Info) -> Option<Result<()>> {
         CL_DEVICE_MAX_PARAMETER_SIZE => info.value::<usize>(ARGUMENT_BYTES),
         CL_DEVICE_PRINTF_BUFFER_SIZE => info.value(PRINTF_BUFFER_BYTES as usize),
         CL_DEVICE_PROFILING_TIMER_RESOLUTION => info.value(facts.timer_resolution_ns as usize),
-        CL_DEVICE_QUEUE_ON_HOST_PROPERTIES => info.value(SUPPORTED_PROPERTIES),
+        CL_DEVICE_QUEUE_ON_HOST_PROPERTIES
+        | CL_DEVICE_COMMAND_BUFFER_SUPPORTED_QUEUE_PROPERTIES_KHR => {
+            info.value(SUPPORTED_PROPERTIES)
+        }
+        CL_DEVICE_COMMAND_BUFFER_REQUIRED_QUEUE_PROPERTIES_KHR => info.value::<cl_bitfield>(0),
+        CL_DEVICE_COMMAND_BUFFER_CAPABILITIES_KHR => {
+            info.value::<cl_bitfield>(CL_COMMAND_BUFFER_CAPABILITY_KERNEL_PRINTF_KHR)
+        }
+        CL_DEVICE_SVM_CAPABILITIES => {
+            let fine = CL_DEVICE_SVM_FINE_GRAIN_BUFFER
+                | CL_DEVICE_SVM_FINE_GRAIN_SYSTEM
+                | CL_DEVICE_SVM_ATOMICS;
+            info.value(CL_DEVICE_SVM_COARSE_GRAIN_BUFFER | bit_if(facts.shares_host_memory, fine))
+        }
         CL_DEVICE_EXECUTION_CAPABILITIES => info.value::<cl_device_exec_capabilities>(
             CL_EXEC_KERNEL | bit_if(facts.native_kernels, CL_EXEC_NATIVE_KERNEL),
         ),
@@ -291,9 +304,9 @@ fn absent_features(info: &Info) -> Option<Result<()>> {
         | CL_DEVICE_QUEUE_ON_DEVICE_MAX_SIZE
         | CL_DEVICE_MAX_ON_DEVICE_QUEUES
         | CL_DEVICE_MAX_ON_DEVICE_EVENTS => info.value::<cl_uint>(0),
-        CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES
-        | CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES
-        | CL_DEVICE_SVM_CAPABILITIES => info.value::<cl_bitfield>(0),
+        CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES | CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES => {
+            info.value::<cl_bitfield>(0)
+        }
         CL_DEVICE_BUILT_IN_KERNELS => info.text(""),
         CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION => info.array::<cl_name_version>(&[]),
         _ => return None,

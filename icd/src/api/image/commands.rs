@@ -5,9 +5,10 @@ use std::ffi::c_void;
 use opencl_sys::*;
 use scoria_cl::image::ImageShape;
 use scoria_cl::memory::Rectangle;
-use scoria_cl::queue::Window;
+use scoria_cl::queue::{self, Side, Window};
 use scoria_cl::{Result, bail, ensure};
 
+use crate::api::destination::Destination;
 use crate::api::event::Events;
 use crate::api::memory::MemoryObject;
 use crate::api::memory::commands::{map_window, read_or_write};
@@ -17,10 +18,10 @@ use crate::boundary::{Handle, HostPointer, Out, entry_points};
 entry_points! {
     clEnqueueReadImage => transfer::<CL_COMMAND_READ_IMAGE>,
     clEnqueueWriteImage => transfer::<CL_COMMAND_WRITE_IMAGE>,
-    clEnqueueCopyImage => copy,
-    clEnqueueCopyImageToBuffer => copy_to_buffer,
-    clEnqueueCopyBufferToImage => copy_from_buffer,
-    clEnqueueFillImage => fill,
+    clEnqueueCopyImage => copy::<Handle<QueueObject>>,
+    clEnqueueCopyImageToBuffer => copy_to_buffer::<Handle<QueueObject>>,
+    clEnqueueCopyBufferToImage => copy_from_buffer::<Handle<QueueObject>>,
+    clEnqueueFillImage => fill::<Handle<QueueObject>>,
     clEnqueueMapImage => map,
 }
 
@@ -53,14 +54,14 @@ fn transfer<const COMMAND: cl_command_type>(
     read_or_write(&queue, COMMAND, blocking, window, &host, host_rectangle, events)
 }
 
-fn copy(
-    queue: Handle<QueueObject>,
+pub fn copy<D: Destination>(
+    target: D,
     source: Handle<MemoryObject>,
     destination: Handle<MemoryObject>,
     source_origin: [u64; 3],
     destination_origin: [u64; 3],
     region: [u64; 3],
-    events: Events,
+    order: D::Order,
 ) -> Result<()> {
     let layouts = [source.as_image()?, destination.as_image()?];
     ensure!(
@@ -76,46 +77,48 @@ fn copy(
         [false, true] => to.rectangle = to.rectangle.slices_as_rows()?,
         _ => {}
     }
-    events.enqueue(&queue, CL_COMMAND_COPY_IMAGE, |waits| queue.inner.copy(waits, from, to))
+    target.add(order, CL_COMMAND_COPY_IMAGE, || queue::copy(Side::Object(from), Side::Object(to)))
 }
 
-fn copy_to_buffer(
-    queue: Handle<QueueObject>,
+pub fn copy_to_buffer<D: Destination>(
+    target: D,
     image: Handle<MemoryObject>,
     buffer: Handle<MemoryObject>,
     origin: [u64; 3],
     region: [u64; 3],
     offset: usize,
-    events: Events,
+    order: D::Order,
 ) -> Result<()> {
     let from = window(&image, origin, region)?;
     let to = packed(&buffer, offset, from)?;
-    events
-        .enqueue(&queue, CL_COMMAND_COPY_IMAGE_TO_BUFFER, |waits| queue.inner.copy(waits, from, to))
+    target.add(order, CL_COMMAND_COPY_IMAGE_TO_BUFFER, || {
+        queue::copy(Side::Object(from), Side::Object(to))
+    })
 }
 
-fn copy_from_buffer(
-    queue: Handle<QueueObject>,
+pub fn copy_from_buffer<D: Destination>(
+    target: D,
     buffer: Handle<MemoryObject>,
     image: Handle<MemoryObject>,
     offset: usize,
     origin: [u64; 3],
     region: [u64; 3],
-    events: Events,
+    order: D::Order,
 ) -> Result<()> {
     let to = window(&image, origin, region)?;
     let from = packed(&buffer, offset, to)?;
-    events
-        .enqueue(&queue, CL_COMMAND_COPY_BUFFER_TO_IMAGE, |waits| queue.inner.copy(waits, from, to))
+    target.add(order, CL_COMMAND_COPY_BUFFER_TO_IMAGE, || {
+        queue::copy(Side::Object(from), Side::Object(to))
+    })
 }
 
-fn fill(
-    queue: Handle<QueueObject>,
+pub fn fill<D: Destination>(
+    target: D,
     image: Handle<MemoryObject>,
     colour: *const c_void,
     origin: [u64; 3],
     region: [u64; 3],
-    events: Events,
+    order: D::Order,
 ) -> Result<()> {
     let window = window(&image, origin, region)?;
     if colour.is_null() {
@@ -124,7 +127,7 @@ fn fill(
     // SAFETY: the application passes four floats or integers.
     let texel =
         image.as_image()?.format.texel(unsafe { colour.cast::<[u32; 4]>().read_unaligned() });
-    events.enqueue(&queue, CL_COMMAND_FILL_IMAGE, |waits| queue.inner.fill(waits, window, &texel))
+    target.add(order, CL_COMMAND_FILL_IMAGE, || queue::fill(Side::Object(window), &texel))
 }
 
 fn map(

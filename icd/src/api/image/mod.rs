@@ -13,7 +13,7 @@ use scoria_cl::memory::MemoryFlags;
 use scoria_cl::{Code, Result, bail, ensure, error};
 
 use super::context::ContextObject;
-use super::memory::{MemoryObject, read_properties};
+use super::memory::{MemoryObject, refuse_property};
 use crate::boundary::{Handle, HostPointer, Info, OutList, Properties, entry_points};
 
 entry_points! {
@@ -73,7 +73,14 @@ fn create_with_properties(
     descriptor: *const cl_image_desc,
     host: HostPointer,
 ) -> Result<Handle<MemoryObject>> {
-    described_image(context, read_properties(&properties)?, flags, format, descriptor, &host)
+    described_image(
+        context,
+        properties.read(Code::InvalidProperty, refuse_property)?,
+        flags,
+        format,
+        descriptor,
+        &host,
+    )
 }
 
 fn described_image(

@@ -5,6 +5,7 @@ use scoria_cl::kernel::Range;
 use scoria_cl::{Result, ensure};
 
 use super::KernelObject;
+use crate::api::destination::Destination;
 use crate::api::event::Events;
 use crate::api::queue::QueueObject;
 use crate::boundary::{Handle, Parameter};
@@ -37,17 +38,18 @@ unsafe fn read(values: *const usize, dimensions: u32, unused: u64) -> Option<[u6
     (!values.is_null()).then(|| std::array::from_fn(value))
 }
 
-pub fn enqueue_range(
-    queue: Handle<QueueObject>,
+pub fn launch<D: Destination>(
+    target: D,
     kernel: Handle<KernelObject>,
     mut range: Range,
     group_size: *const usize,
-    events: Events,
+    order: D::Order,
 ) -> Result<()> {
     // SAFETY: a group size that is given has a value for each dimension.
     range.group_size = unsafe { read(group_size, range.dimensions, 1) };
-    let launch = |waits: &_| kernel.inner.launch(&queue.inner, &range, waits);
-    events.enqueue(&queue, CL_COMMAND_NDRANGE_KERNEL, launch)
+    target.add(order, CL_COMMAND_NDRANGE_KERNEL, || {
+        kernel.inner.launch(&target.queue().inner, &range)
+    })
 }
 
 pub fn enqueue_task(
@@ -57,7 +59,7 @@ pub fn enqueue_task(
 ) -> Result<()> {
     let one =
         Range { dimensions: 1, offset: [0; 3], global_size: [1; 3], group_size: Some([1; 3]) };
-    events.enqueue(&queue, CL_COMMAND_TASK, |waits| kernel.inner.launch(&queue.inner, &one, waits))
+    queue.add(events, CL_COMMAND_TASK, || kernel.inner.launch(&queue.inner, &one))
 }
 
 pub fn suggest_group_size(

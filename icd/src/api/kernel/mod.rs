@@ -1,7 +1,7 @@
 //! Kernels and their arguments.
 
 mod info;
-mod launch;
+pub mod launch;
 mod sub_groups;
 
 use std::ffi::c_void;
@@ -9,13 +9,16 @@ use std::sync::Arc;
 
 use opencl_sys::*;
 use scoria_cl::context::Context;
-use scoria_cl::kernel::{ArgumentKind, Kernel, Value};
+use scoria_cl::kernel::{ArgumentKind, Kernel, Pointer, Value};
 use scoria_cl::{Code, Result, bail, ensure, error};
 
 use super::image::sampler::SamplerObject;
 use super::memory::MemoryObject;
 use super::program::ProgramObject;
-use crate::boundary::{Handle, Object, OutList, Pool, Text, entry_points};
+use super::queue::QueueObject;
+use crate::boundary::{
+    Handle, HostPointer, Object, OutList, Pool, Text, entry_points, extension_functions,
+};
 
 entry_points! {
     clCreateKernel => create,
@@ -24,16 +27,20 @@ entry_points! {
     clRetainKernel => Handle::<KernelObject>::retain,
     clReleaseKernel => Handle::<KernelObject>::release,
     clSetKernelArg => set_argument,
-    clSetKernelArgSVMPointer => no_shared_virtual_memory,
-    clSetKernelExecInfo => no_shared_virtual_memory,
+    clSetKernelArgSVMPointer => set_shared_pointer,
+    clSetKernelExecInfo => set_exec_info,
     clGetKernelInfo => info::get_info,
     clGetKernelArgInfo => info::get_argument_info,
     clGetKernelWorkGroupInfo => info::get_work_group_info,
     clGetKernelSubGroupInfo => sub_groups::get_info,
     clGetKernelSubGroupInfoKHR => sub_groups::get_info,
-    clEnqueueNDRangeKernel => launch::enqueue_range,
+    clEnqueueNDRangeKernel => launch::launch::<Handle<QueueObject>>,
     clGetKernelSuggestedLocalWorkSize => launch::suggest_group_size,
     clEnqueueTask => launch::enqueue_task,
+}
+
+extension_functions! {
+    clSetKernelArgDevicePointerEXT: clSetKernelArgDevicePointerEXT_t => set_device_pointer,
 }
 
 pub struct KernelObject {
@@ -133,6 +140,50 @@ fn set_argument(
     }
 }
 
-fn no_shared_virtual_memory(_: Handle<KernelObject>) -> Result<()> {
-    bail!(InvalidOperation, "Scoria's devices have no shared virtual memory")
+fn set_shared_pointer(
+    kernel: Handle<KernelObject>,
+    index: cl_uint,
+    pointer: HostPointer,
+) -> Result<()> {
+    kernel.inner.set_argument(index, Value::Pointer(Pointer::Shared, pointer.address()))
+}
+
+fn set_device_pointer(kernel: Handle<KernelObject>, index: cl_uint, address: u64) -> Result<()> {
+    kernel.inner.set_argument(index, Value::Pointer(Pointer::Device, address))
+}
+
+fn set_exec_info(
+    kernel: Handle<KernelObject>,
+    name: cl_kernel_exec_info,
+    size: usize,
+    value: HostPointer,
+) -> Result<()> {
+    ensure!(size <= u32::MAX as usize, InvalidValue, "the value cannot have {size} bytes");
+    // SAFETY: the application passes `size` bytes.
+    let bytes = unsafe { value.bytes(size) };
+    ensure!(bytes.is_some() || size == 0, InvalidValue, "the value is null");
+    let bytes = bytes.unwrap_or_default();
+    let kind = match name {
+        CL_KERNEL_EXEC_INFO_SVM_PTRS => Pointer::Shared,
+        CL_KERNEL_EXEC_INFO_DEVICE_PTRS_EXT => Pointer::Device,
+        CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM => {
+            ensure!(size == size_of::<cl_bool>(), InvalidValue, "the value is no cl_bool");
+            let mut devices = kernel.program.context.devices.iter();
+            let is_offered = devices.any(|device| device.inner.info().shares_host_memory);
+            ensure!(
+                is_offered || bytes == [0; 4],
+                InvalidOperation,
+                "no device shares all of the host's memory"
+            );
+            return Ok(());
+        }
+        _ => bail!(InvalidValue, "{name:#x} is not something that a kernel can be told"),
+    };
+    let (addresses, []) = bytes.as_chunks() else {
+        bail!(InvalidValue, "{size} bytes are no list of pointers")
+    };
+    kernel
+        .inner
+        .set_indirect_pointers(kind, addresses.iter().map(|&it| u64::from_ne_bytes(it)).collect());
+    Ok(())
 }

@@ -8,10 +8,11 @@ use std::ptr::NonNull;
 use opencl_sys::*;
 use scoria_cl::device::HostSpan;
 use scoria_cl::memory::{MapAccess, Rectangle};
-use scoria_cl::queue::{Migration, Window};
+use scoria_cl::queue::{self, Migration, Side, Window};
 use scoria_cl::{Result, bail, ensure, error};
 
 use super::{MemoryObject, native};
+use crate::api::destination::Destination;
 use crate::api::event::Events;
 use crate::api::queue::QueueObject;
 use crate::boundary::{Handle, HostPointer, List, entry_points};
@@ -21,9 +22,9 @@ entry_points! {
     clEnqueueWriteBuffer => transfer::<CL_COMMAND_WRITE_BUFFER>,
     clEnqueueReadBufferRect => transfer_rectangle::<CL_COMMAND_READ_BUFFER_RECT>,
     clEnqueueWriteBufferRect => transfer_rectangle::<CL_COMMAND_WRITE_BUFFER_RECT>,
-    clEnqueueCopyBuffer => copy,
-    clEnqueueCopyBufferRect => copy_rectangle,
-    clEnqueueFillBuffer => fill,
+    clEnqueueCopyBuffer => copy::<Handle<QueueObject>>,
+    clEnqueueCopyBufferRect => copy_rectangle::<Handle<QueueObject>>,
+    clEnqueueFillBuffer => fill::<Handle<QueueObject>>,
     clEnqueueMapBuffer => map,
     clEnqueueUnmapMemObject => unmap,
     clEnqueueMigrateMemObjects => migrate,
@@ -85,22 +86,22 @@ pub fn read_or_write(
     })
 }
 
-fn copy(
-    queue: Handle<QueueObject>,
+pub fn copy<D: Destination>(
+    target: D,
     source: Handle<MemoryObject>,
     destination: Handle<MemoryObject>,
     source_offset: usize,
     destination_offset: usize,
     size: usize,
-    events: Events,
+    order: D::Order,
 ) -> Result<()> {
     let from = linear(&source, source_offset, size)?;
     let to = linear(&destination, destination_offset, size)?;
-    events.enqueue(&queue, CL_COMMAND_COPY_BUFFER, |waits| queue.inner.copy(waits, from, to))
+    target.add(order, CL_COMMAND_COPY_BUFFER, || queue::copy(Side::Object(from), Side::Object(to)))
 }
 
-fn copy_rectangle(
-    queue: Handle<QueueObject>,
+pub fn copy_rectangle<D: Destination>(
+    target: D,
     source: Handle<MemoryObject>,
     destination: Handle<MemoryObject>,
     source_origin: [u64; 3],
@@ -110,7 +111,7 @@ fn copy_rectangle(
     source_slice_pitch: usize,
     destination_row_pitch: usize,
     destination_slice_pitch: usize,
-    events: Events,
+    order: D::Order,
 ) -> Result<()> {
     let from = rectangle(source_origin, extent, source_row_pitch, source_slice_pitch)?;
     let to = rectangle(destination_origin, extent, destination_row_pitch, destination_slice_pitch)?;
@@ -121,25 +122,29 @@ fn copy_rectangle(
     );
     let from = Window { buffer: source.as_buffer()?, rectangle: from };
     let to = Window { buffer: destination.as_buffer()?, rectangle: to };
-    events.enqueue(&queue, CL_COMMAND_COPY_BUFFER_RECT, |waits| queue.inner.copy(waits, from, to))
+    target.add(order, CL_COMMAND_COPY_BUFFER_RECT, || {
+        queue::copy(Side::Object(from), Side::Object(to))
+    })
 }
 
-fn fill(
-    queue: Handle<QueueObject>,
+pub fn fill<D: Destination>(
+    target: D,
     memory: Handle<MemoryObject>,
     pattern: HostPointer,
     pattern_size: usize,
     offset: usize,
     size: usize,
-    events: Events,
+    order: D::Order,
 ) -> Result<()> {
-    ensure!(isize::try_from(pattern_size).is_ok(), InvalidValue, "the pattern's size is negative");
-    // SAFETY: the application passes a pattern of this size.
-    let Some(pattern) = (unsafe { pattern.bytes(pattern_size) }) else {
-        bail!(InvalidValue, "the pattern is null");
-    };
+    let pattern = pattern_of(&pattern, pattern_size)?;
     let window = linear(&memory, offset, size)?;
-    events.enqueue(&queue, CL_COMMAND_FILL_BUFFER, |waits| queue.inner.fill(waits, window, pattern))
+    target.add(order, CL_COMMAND_FILL_BUFFER, || queue::fill(Side::Object(window), pattern))
+}
+
+pub fn pattern_of(pattern: &HostPointer, size: usize) -> Result<&[u8]> {
+    ensure!(isize::try_from(size).is_ok(), InvalidValue, "the pattern's size is negative");
+    // SAFETY: the application passes a pattern of this size.
+    unsafe { pattern.bytes(size) }.ok_or_else(|| error!(InvalidValue, "the pattern is null"))
 }
 
 fn map(
@@ -163,14 +168,7 @@ pub fn map_window(
     window: Window,
     events: Events,
 ) -> Result<*mut c_void> {
-    const READ_WRITE: cl_map_flags = CL_MAP_READ | CL_MAP_WRITE;
-    let access = match flags {
-        CL_MAP_READ => MapAccess { reads: true, writes: false, discards: false },
-        CL_MAP_WRITE => MapAccess { reads: false, writes: true, discards: false },
-        READ_WRITE | 0 => MapAccess { reads: true, writes: true, discards: false },
-        CL_MAP_WRITE_INVALIDATE_REGION => MapAccess { reads: false, writes: true, discards: true },
-        _ => bail!(InvalidValue, "{flags:#x} is not a way to map memory"),
-    };
+    let access = map_access(flags)?;
     let mut mapped: Option<NonNull<u8>> = None;
     let outcome = events.enqueue_blocking(queue, command, blocking, |waits| {
         let (start, event) = queue.inner.map(waits, window, access)?;
@@ -181,6 +179,17 @@ pub fn map_window(
         window.buffer.cancel_mapping(start)?;
     }
     outcome.map(|()| mapped.map_or(std::ptr::null_mut(), |start| start.as_ptr().cast()))
+}
+
+pub fn map_access(flags: cl_map_flags) -> Result<MapAccess> {
+    const READ_WRITE: cl_map_flags = CL_MAP_READ | CL_MAP_WRITE;
+    Ok(match flags {
+        CL_MAP_READ => MapAccess { reads: true, writes: false, discards: false },
+        CL_MAP_WRITE => MapAccess { reads: false, writes: true, discards: false },
+        READ_WRITE | 0 => MapAccess { reads: true, writes: true, discards: false },
+        CL_MAP_WRITE_INVALIDATE_REGION => MapAccess { reads: false, writes: true, discards: true },
+        _ => bail!(InvalidValue, "{flags:#x} is not a way to map memory"),
+    })
 }
 
 fn unmap(
@@ -202,15 +211,19 @@ fn migrate(
 ) -> Result<()> {
     let objects = list.handles::<MemoryObject>()?;
     ensure!(!objects.is_empty(), InvalidValue, "there are no memory objects to migrate");
-    let known = CL_MIGRATE_MEM_OBJECT_HOST | CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED;
-    ensure!(flags & !known == 0, InvalidValue, "{flags:#x} has an unknown migration flag");
-    let migration = Migration {
-        to_host: flags & CL_MIGRATE_MEM_OBJECT_HOST != 0,
-        keep_contents: flags & CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED == 0,
-    };
+    let migration = migration(flags)?;
     let buffers = objects.iter().map(|memory| memory.buffer.clone());
     events.enqueue(&queue, CL_COMMAND_MIGRATE_MEM_OBJECTS, |waits| {
         queue.inner.migrate(waits, buffers, migration)
+    })
+}
+
+pub fn migration(flags: cl_mem_migration_flags) -> Result<Migration> {
+    let known = CL_MIGRATE_MEM_OBJECT_HOST | CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED;
+    ensure!(flags & !known == 0, InvalidValue, "{flags:#x} has an unknown migration flag");
+    Ok(Migration {
+        to_host: flags & CL_MIGRATE_MEM_OBJECT_HOST != 0,
+        keep_contents: flags & CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED == 0,
     })
 }
 

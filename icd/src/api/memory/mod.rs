@@ -2,6 +2,7 @@
 
 pub mod commands;
 mod native;
+pub mod shared;
 
 use std::ptr::null_mut;
 use std::sync::Arc;
@@ -52,6 +53,11 @@ impl Object for MemoryObject {
 }
 
 impl MemoryObject {
+    fn is_pinned(&self) -> bool {
+        self.properties.starts_with(&[CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT, 1])
+            || self.image.is_none() && self.parent.as_ref().is_some_and(|parent| parent.is_pinned())
+    }
+
     pub fn as_buffer(&self) -> Result<&Arc<Buffer>> {
         ensure!(self.image.is_none(), InvalidMemObject, "an image is given where a buffer belongs");
         Ok(&self.buffer)
@@ -86,15 +92,19 @@ fn create_buffer_with_properties(
     size: usize,
     host: HostPointer,
 ) -> Result<Handle<MemoryObject>> {
-    new_buffer(context, read_properties(&properties)?, flags, size as u64, &host)
+    let properties = properties.read(Code::InvalidProperty, |name, value| match (name, value) {
+        (CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT, 0 | 1) => Ok(()),
+        _ => refuse_property(name, value),
+    })?;
+    let memory = new_buffer(context, properties, flags, size as u64, &host)?;
+    if memory.is_pinned() {
+        memory.buffer.pin()?;
+    }
+    Ok(memory)
 }
 
-pub fn read_properties(
-    properties: &Properties<cl_mem_properties>,
-) -> Result<Vec<cl_mem_properties>> {
-    properties.read(Code::InvalidProperty, |name, _| {
-        bail!(InvalidProperty, "{name:#x} is not a memory property that Scoria has")
-    })
+pub fn refuse_property(name: cl_mem_properties, value: cl_mem_properties) -> Result<()> {
+    bail!(InvalidProperty, "this object has no property {name:#x} with the value {value:#x}")
 }
 
 fn new_buffer(
@@ -126,6 +136,7 @@ fn create_sub_buffer(
         bail!(InvalidValue, "the region is null");
     };
     let flags = MemoryFlags::new(flags)?;
+    ensure!(parent.parent.is_none(), InvalidMemObject, "the parent is a sub-buffer");
     let buffer = parent.as_buffer()?.sub_buffer(flags, region.origin as u64, region.size as u64)?;
     let context = parent.context.clone();
     Ok(Handle::new(MemoryObject {
@@ -146,7 +157,8 @@ fn get_info(memory: Handle<MemoryObject>, info: Info) -> Result<()> {
         CL_MEM_FLAGS => info.value::<cl_mem_flags>(buffer.flags().bits()),
         CL_MEM_SIZE => info.value(buffer.size() as usize),
         CL_MEM_OFFSET => {
-            info.value(memory.as_buffer().map_or(0, |buffer| buffer.origin() as usize))
+            let parent = memory.parent.as_ref();
+            info.value(parent.map_or(0, |parent| buffer.origin() - parent.buffer.origin()) as usize)
         }
         CL_MEM_HOST_PTR => info.value::<usize>(buffer.host_address().unwrap_or(0)),
         CL_MEM_MAP_COUNT => info.value::<cl_uint>(buffer.map_count()),
@@ -155,7 +167,16 @@ fn get_info(memory: Handle<MemoryObject>, info: Info) -> Result<()> {
         CL_MEM_ASSOCIATED_MEMOBJECT => {
             info.value::<cl_mem>(memory.parent.as_ref().map_or(null_mut(), Handle::raw))
         }
-        CL_MEM_USES_SVM_POINTER => info.flag(false),
+        CL_MEM_USES_SVM_POINTER => info.flag(buffer.root().shared_address().is_some()),
+        CL_MEM_DEVICE_ADDRESS_EXT => {
+            ensure!(
+                memory.is_pinned(),
+                InvalidOperation,
+                "the buffer was not given a device address"
+            );
+            let addresses = (0..memory.context.devices.len()).map(|index| buffer.address_on(index));
+            info.array::<u64>(&addresses.collect::<Result<Vec<_>>>()?)
+        }
         CL_MEM_PROPERTIES => info.array(&memory.properties),
         _ => info.unknown(),
     }

@@ -11,7 +11,7 @@ use super::*;
 use crate::context::Context;
 use crate::memory::{Buffer, BufferUse, Intent, MemoryFlags, Rectangle};
 use crate::platform::ComputeDevice;
-use crate::queue::{Event, Queue, QueueProperties, Status, Submission, Uses, Window};
+use crate::queue::{Event, Queue, QueueProperties, Status, Submission, Task, Uses, Window};
 use crate::{Code as ErrorCode, Result};
 
 const BYTES: u64 = 8 << 10;
@@ -38,10 +38,11 @@ fn enqueue_chain(queues: &[Queue; 2], gate: &Arc<Event>, result: &Host) -> Resul
     let written = gpu.write(std::slice::from_ref(gate), window, source, rectangle, false)?;
     let kernel = load(&*gpu.device().open()?, Style { guarded: true, spilled: true });
     let used = smallvec![BufferUse::whole(buffer.clone(), Intent::READ_WRITE)];
-    let launched = gpu.enqueue(&[], used, move |submission: &mut Submission, uses: Uses| {
+    let work = move |submission: &mut Submission, uses: Uses| {
         let place = (&uses[0].storage, 0);
         step(&kernel, linear(BYTES / 4, 64), place, place).try_for_each(|it| submission.submit(it))
-    })?;
+    };
+    let launched = gpu.enqueue(&[], Task { buffers: used, work })?;
     let read = cpu.read(std::slice::from_ref(&launched), window, result.0.clone(), rectangle)?;
     Ok([written, launched, read])
 }

@@ -57,7 +57,8 @@ test-lavapipe26: test-rust
 ifneq ($(shell command -v micromamba),)
 	[ -d $(LAVAPIPE) ] || micromamba create -q -y -p $(LAVAPIPE) -c conda-forge 'mesa-lavapipe=26.*'
 	VK_ICD_FILENAMES=$$(echo $(LAVAPIPE)/share/vulkan/icd.d/lvp_icd.*.json) \
-		cargo test --workspace --locked --test kernels ::vulkan-full
+		sh -c 'cargo test --workspace --locked --test kernels ::vulkan-full && \
+		cargo test --workspace --locked --lib span_many_allocations -- --ignored'
 else
 	@echo "Not testing on lavapipe 26, which needs micromamba."
 endif

@@ -33,8 +33,8 @@ impl error::Error for Unsupported {}
 
 pub struct Client {
     pub queue: CommandQueue,
-    context: Context,
-    device: Device,
+    pub context: Context,
+    pub device: Device,
     /// The device's place among those of all platforms.
     pub index: usize,
     /// Problems have about this number squared of elements. A power of two, at least 128.
@@ -60,6 +60,11 @@ impl Client {
     pub fn require_spirv(&self) -> Result<()> {
         // A device before OpenCL 2.1 does not know the query.
         ensure!(self.device.il_version().is_ok_and(|list| list.contains("SPIR-V")), Unsupported);
+        Ok(())
+    }
+
+    pub fn require_svm(&self) -> Result<()> {
+        ensure!(self.device.svm_mem_capability() != 0, Unsupported);
         Ok(())
     }
 

@@ -12,6 +12,7 @@ mod figures;
 mod job;
 mod loader;
 mod page;
+mod replay;
 mod results;
 mod table;
 mod timing;

@@ -31,7 +31,7 @@ fn pyopencl_computes_with_arrays() {
 
 #[test]
 fn a_slice_of_pyopencls_tests_passes() {
-    const SLICE: [&str; 12] = [
+    const SLICE: [&str; 14] = [
         "test_algorithm.py::test_copy_if",
         "test_algorithm.py::test_list_builder",
         "test_algorithm.py::test_minmax",
@@ -41,6 +41,8 @@ fn a_slice_of_pyopencls_tests_passes() {
         "test_arrays_in_structs.py::test_struct_with_array_fields",
         "test_clmath.py::test_frexp",
         "test_enqueue_copy.py::test_enqueue_copy_rect_3d",
+        "test_wrapper.py::test_coarse_grain_svm",
+        "test_wrapper.py::test_zero_size_svm_allocations",
         "test_wrapper.py::test_compile_link",
         "test_wrapper.py::test_image_2d",
         "test_wrapper.py::test_sub_buffers",

@@ -16,7 +16,9 @@ pub use child::{Child, in_child, on_each_device, serve_if_child};
 pub use process::{Outcome, resident_bytes};
 pub use raw::{Info, driver_function, loader, query};
 pub use sandbox::{Sandbox, built_driver, built_file, peer_vendors, validating};
-pub use session::{Argument, DeviceKind, Local, Session, last_message, platform, set_arguments};
+pub use session::{
+    Argument, DeviceKind, Local, Session, SharedPointer, last_message, platform, set_arguments,
+};
 
 /// All that a test file needs.
 pub mod prelude {

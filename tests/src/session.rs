@@ -235,6 +235,15 @@ impl Argument for Local {
     }
 }
 
+/// An address in shared virtual memory.
+pub struct SharedPointer(pub u64);
+
+impl Argument for SharedPointer {
+    fn set(&self, kernel: &Kernel, index: cl_uint) -> cl_int {
+        cl!(clSetKernelArgSVMPointer(kernel.get(), index, self.0 as *const c_void))
+    }
+}
+
 impl<T: Copy, const N: usize> Argument for [T; N] {
     fn set(&self, kernel: &Kernel, index: cl_uint) -> cl_int {
         cl!(clSetKernelArg(kernel.get(), index, size_of_val(self), self.as_ptr().cast()))

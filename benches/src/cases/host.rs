@@ -10,6 +10,7 @@ use opencl3::memory::{Buffer, ClMem};
 
 use super::bytes;
 use crate::client::{Client, set_memory};
+use crate::replay::Replay;
 use crate::timing::Timing;
 use crate::worker::{self, Role};
 
@@ -73,6 +74,20 @@ pub fn dependent_launches(cl: &Client) -> Result<Timing> {
 
 pub fn independent_launches(cl: &Client) -> Result<Timing> {
     launches(cl, 16, LAUNCHES)
+}
+
+/// A command buffer of dependent launches. A device that has none enqueues them.
+pub fn replayed_launches(cl: &Client) -> Result<Timing> {
+    const RECORDED: u32 = 1000;
+    let mut counter = Counter::new(cl)?;
+    let Some(replay) = Replay::record(cl, &counter.kernel, ITEMS, RECORDED)? else {
+        return launches(cl, 1, RECORDED);
+    };
+    let timing = cl.time(|| {
+        counter.launches += RECORDED;
+        replay.enqueue().and_then(|()| cl.finish())
+    })?;
+    counter.check(cl).map(|()| timing.per(RECORDED))
 }
 
 pub fn marker_event(cl: &Client) -> Result<Timing> {

@@ -8,6 +8,7 @@ mod loops;
 mod math;
 mod peaks;
 mod pixels;
+mod shared;
 
 use anyhow::Result;
 
@@ -49,8 +50,9 @@ pub fn all() -> impl Iterator<Item = Case> {
         "peak" Other peaks: bandwidth fp16 fp32 fp64 int32;
         "host" Other builds: cold_build cold_il_build cached_build;
         "host" Other host: start_up launch_and_wait dependent_launches independent_launches
-            marker_event buffer_life map small_write small_read large_write large_read
+            replayed_launches marker_event buffer_life map small_write small_read large_write large_read
             rectangle_read image_read;
+        "svm" Other shared: stream round_trip pointer_chase;
     };
     cases.into_iter()
 }

@@ -149,6 +149,9 @@ fn set_shared_pointer(
 }
 
 fn set_device_pointer(kernel: Handle<KernelObject>, index: cl_uint, address: u64) -> Result<()> {
+    let argument = kernel.inner.argument(index)?;
+    let is_pointer = matches!(argument.kind, ArgumentKind::Buffer { .. });
+    ensure!(is_pointer, InvalidArgIndex, "{} is no pointer to global memory", argument.name);
     kernel.inner.set_argument(index, Value::Pointer(Pointer::Device, address))
 }
 

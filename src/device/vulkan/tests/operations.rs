@@ -228,3 +228,20 @@ fn threads_share_a_device() -> DeviceResult<()> {
         threads.into_iter().try_for_each(|thread| thread.join().unwrap())
     })
 }
+
+#[test]
+#[ignore = "needs sparse binding, which lavapipe 22 lacks"]
+fn a_buffer_may_span_many_allocations() -> DeviceResult<()> {
+    const BYTES: u64 = (5 << 20) + 512;
+    let mut adapter = adapter();
+    assert!(adapter.features.largest_sparse_buffer.is_some());
+    adapter.features.largest_memory = 1 << 20;
+    let (device, data) = (adapter.open()?, noise(BYTES, 7));
+    let buffer = upload(&*device, &data)?;
+    let kernel = load(&*device, Style { guarded: true, spilled: false });
+    for launch in step(&kernel, linear(BYTES / 4, 64), (&buffer, 0), (&buffer, 0)) {
+        device.submit(launch, None)?;
+    }
+    assert!(download(&*device, &buffer, BYTES)? == stepped(&data));
+    Ok(())
+}

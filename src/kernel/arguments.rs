@@ -193,10 +193,29 @@ impl Bound {
         buffer: Arc<Buffer>,
         access: Access,
     ) {
-        self.largest_buffer = self.largest_buffer.max(buffer.size());
         self.note_size(kernel, index, buffer.size());
+        let is_image = matches!(kernel.arguments[index].kind, ArgumentKind::Image { .. });
+        // From a buffer over shared memory, a kernel may go on into the rest of the allocation.
+        if buffer.root().shared_address().is_some() && !is_image {
+            return self.add_whole(kernel, index, (buffer.root().clone(), buffer.origin()), access);
+        }
+        self.add_whole(kernel, index, (buffer, 0), access);
+    }
+
+    /// The argument points `offset` bytes into `buffer`.
+    fn add_whole(
+        &mut self,
+        kernel: &KernelInfo,
+        index: usize,
+        (buffer, offset): (Arc<Buffer>, u64),
+        access: Access,
+    ) {
+        let place = kernel.arguments[index].offset;
+        write(&mut self.block, place, &offset.to_le_bytes());
+        self.largest_buffer =
+            if offset == 0 { self.largest_buffer.max(buffer.size()) } else { u64::MAX };
         self.buffers.push(BufferUse::whole(buffer, Intent::Access(access)));
-        self.address_offsets.push(kernel.arguments[index].offset);
+        self.address_offsets.push(place);
     }
 
     /// False if the kernel may follow a pointer that means nothing to the device.
@@ -212,28 +231,19 @@ impl Bound {
             Pointer::Shared => AddressSpace::Shared,
             Pointer::Device => AddressSpace::Device(queue.device_index()),
         };
-        let (buffer, rest) = queue.context().addresses().find(space, address).unzip();
-        write(
-            &mut self.block,
-            kernel.arguments[index].offset,
-            &rest.unwrap_or(address).to_le_bytes(),
-        );
-        if rest != Some(0) {
-            self.largest_buffer = u64::MAX;
-        }
-        let Some(buffer) = buffer else {
-            self.has_loose_pointers = true;
-            self.note_size(kernel, index, u64::MAX);
-            return kind == Pointer::Device
-                || queue.device().info().shares_host_memory
-                || access == Access::default();
-        };
-        self.add_buffer(kernel, index, buffer, access);
+        let found = queue.context().addresses().find(space, address);
         // The check of bounds counts from the pointer, and would refuse what lies before it.
-        if rest != Some(0) {
-            self.note_size(kernel, index, u64::MAX);
+        let at_start = found.as_ref().filter(|(_, offset)| *offset == 0);
+        self.note_size(kernel, index, at_start.map_or(u64::MAX, |(buffer, _)| buffer.size()));
+        if let Some(found) = found {
+            self.add_whole(kernel, index, found, access);
+            return true;
         }
-        true
+        write(&mut self.block, kernel.arguments[index].offset, &address.to_le_bytes());
+        self.has_loose_pointers = true;
+        kind == Pointer::Device
+            || queue.device().info().shares_host_memory
+            || access == Access::default()
     }
 
     fn note_size(&mut self, kernel: &KernelInfo, index: usize, bytes: u64) {

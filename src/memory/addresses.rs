@@ -31,8 +31,13 @@ impl Addresses {
         }
     }
 
-    /// The buffer that `address` lies in or just behind, and its offset there.
+    /// The buffer that `address` lies in or just behind, and its offset there. A pointer to shared
+    /// memory is an address on any device.
     pub fn find(&self, space: AddressSpace, address: u64) -> Option<(Arc<Buffer>, u64)> {
+        self.find_in(space, address).or_else(|| self.find_in(AddressSpace::Shared, address))
+    }
+
+    fn find_in(&self, space: AddressSpace, address: u64) -> Option<(Arc<Buffer>, u64)> {
         let map = self.0.read();
         let (&(_, start), buffer) = map.range((space, 0)..=(space, address)).next_back()?;
         let buffer = buffer.upgrade();

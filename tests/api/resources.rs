@@ -40,9 +40,13 @@ fn large_private_memory_runs_or_is_refused_even_on_a_small_stack() {
     Child::new().without_validation().on_each_device(|cl| {
         let body = || {
             let largest = cl.device.max_work_group_size().unwrap();
-            for (words, must_run) in
-                [(1 << 12, true), (1 << 16, false), (1 << 22, false), (1 << 26, false)]
-            {
+            for (words, must_run) in [
+                (3 << 10, true),
+                (1 << 12, false),
+                (1 << 16, false),
+                (1 << 22, false),
+                (1 << 26, false),
+            ] {
                 for (middle, group) in [("", 1), ("", 64), (BARRIER, 64), (BARRIER, largest)] {
                     let source = with_array("private", words, middle);
                     assert!(

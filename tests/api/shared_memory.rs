@@ -158,9 +158,10 @@ fn copies_fills_and_buffers_work_on_the_same_bytes() {
         assert_eq!(info!(usize, clGetMemObjectInfo(over, CL_MEM_OFFSET)), Ok(0));
         let kernel =
             cl.kernel("kernel void k(global ulong *x) { x[get_global_id(0)] *= 10; }", "k");
-        cl.launch(&kernel, &[&over], &[2], &[]);
+        // The third word is beyond the buffer, but within the allocation.
+        cl.launch(&kernel, &[&over], &[3], &[]);
         copy(own, shared, 8).unwrap();
-        assert_eq!(host, [1, 20, 30, 4, 1, 2, 3, 9]);
+        assert_eq!(host, [1, 20, 30, 40, 1, 2, 3, 9]);
 
         assert_eq!(copy(shared.wrapping_add(1), shared, 2), Err(CL_MEM_COPY_OVERLAP));
         assert_eq!(copy(own, shared.wrapping_add(1), 8), Err(CL_INVALID_VALUE));
@@ -243,6 +244,15 @@ fn buffers_with_device_addresses_are_reached_through_memory() {
         tell(&kernel, CL_KERNEL_EXEC_INFO_DEVICE_PTRS_EXT, &[at]);
         cl.enqueue(&kernel, &[], &[1], &[]).unwrap();
         assert_eq!(queue.contents(node)[8], 42);
+        let (properties, shared) =
+            ([CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT, 1, 0], allocate(context, 2));
+        let (list, host) = (properties.as_ptr(), shared.as_mut_ptr().cast());
+        let over =
+            create!(clCreateBufferWithProperties(context, list, CL_MEM_USE_HOST_PTR, 16, host));
+        assert_eq!(
+            info!(u64, clGetMemObjectInfo(over.unwrap(), CL_MEM_DEVICE_ADDRESS_EXT)),
+            Ok(host as u64)
+        );
         let plain =
             info!(u64, clGetMemObjectInfo(buffer(context, 0, 4), CL_MEM_DEVICE_ADDRESS_EXT));
         assert_eq!(plain, Err(CL_INVALID_OPERATION));

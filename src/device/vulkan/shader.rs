@@ -11,7 +11,7 @@ use super::context::{Context, failure};
 use super::lifetime;
 use super::stopwatch::Stopwatch;
 use crate::cache::{self, Key};
-use crate::device::{DeviceResult, Executable};
+use crate::device::{DeviceError, DeviceResult, Executable};
 use crate::process::spawn;
 use crate::process::sync::Mutex;
 
@@ -23,6 +23,7 @@ pub struct Shader {
     /// The dimension in which each invocation runs several work-items.
     pub interleaved: Option<u8>,
     pub instruction_count: u32,
+    private_bytes: u32,
     /// Only for a kernel with loops.
     pub stopwatch: Option<Mutex<Stopwatch>>,
     pipelines: Mutex<BTreeMap<Constants, vk::Pipeline>>,
@@ -47,6 +48,7 @@ impl Shader {
                 _ => None,
             }),
             instruction_count: kernel.instruction_count,
+            private_bytes: kernel.private_bytes,
             stopwatch: kernel.has_loops.then(Mutex::default),
             pipelines: Mutex::default(),
         }
@@ -128,7 +130,17 @@ impl Shader {
             device.destroy_shader_module(module, None);
             pipelines
         };
-        Ok(pipelines.map_err(|(_, result)| failure("vkCreateComputePipelines")(result))?[0])
+        let refusal = |(_, result)| match failure("vkCreateComputePipelines")(result) {
+            // NVIDIA's driver says no more than this of a kernel with 16,000 bytes.
+            DeviceError::OutOfResources(cause) if self.private_bytes > 0 => {
+                DeviceError::OutOfResources(format!(
+                    "{cause}, for a kernel with {} bytes of private memory",
+                    self.private_bytes
+                ))
+            }
+            other => other,
+        };
+        Ok(pipelines.map_err(refusal)?[0])
     }
 }
 

@@ -174,7 +174,7 @@ fn get_info(memory: Handle<MemoryObject>, info: Info) -> Result<()> {
                 InvalidOperation,
                 "the buffer was not given a device address"
             );
-            let addresses = (0..memory.context.devices.len()).map(|index| buffer.address_on(index));
+            let addresses = (0..memory.context.devices.len()).map(|index| buffer.pointer_on(index));
             info.array::<u64>(&addresses.collect::<Result<Vec<_>>>()?)
         }
         CL_MEM_PROPERTIES => info.array(&memory.properties),

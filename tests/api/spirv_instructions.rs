@@ -129,6 +129,22 @@ fn variables_can_point_at_later_ones_and_into_themselves() {
     });
 }
 
+#[test]
+fn a_struct_of_undefined_members_is_no_initializer() {
+    on_each_device(|cl| {
+        let declarations = "%unset = OpUndef %uint
+                            %pair = OpTypeStruct %uint %uint
+                            %unset_pair = OpConstantComposite %pair %unset %unset
+                            %local_pair = OpTypePointer Workgroup %pair
+                            %local_uint = OpTypePointer Workgroup %uint
+                            %shared = OpVariable %local_pair Workgroup %unset_pair";
+        let body = "%second = OpAccessChain %local_uint %shared %1
+                    OpStore %second %7 Volatile
+                    OpCopyMemory %out %second";
+        assert_eq!(results(cl, Module { declarations, body, ..Module::default() }, 1, 1), [7]);
+    });
+}
+
 /// As SYCL's compilers write it: a built-in in global memory, and blocks out of order.
 #[test]
 fn a_phi_follows_a_switch_on_a_lane_of_a_built_in() {

@@ -58,6 +58,10 @@ impl Value {
     }
 
     pub fn composite(ty: &Type, members: Vec<Self>) -> Self {
+        // Producers spell out an undefined struct, member by member.
+        if members.iter().all(|member| matches!(member.form, Form::Undefined)) {
+            return Self { ty: ty.clone(), form: Form::Undefined };
+        }
         let text_bytes = members.iter().map(Self::text_bytes).sum();
         Self { ty: ty.clone(), form: Form::Members { members: members.into(), text_bytes } }
     }

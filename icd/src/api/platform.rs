@@ -24,14 +24,13 @@ const VERSION: cl_version = make_version(3, 1, 0);
 pub const PROFILE: &str = "FULL_PROFILE";
 
 /// The extensions of the host API and of SPIR-V, which every device has.
-pub const EXTENSIONS: [&str; 11] = [
+pub const EXTENSIONS: [&str; 10] = [
     "cl_khr_create_command_queue",
     "cl_khr_device_uuid",
     "cl_khr_expect_assume",
     "cl_khr_extended_versioning",
     "cl_khr_icd",
     "cl_khr_il_program",
-    "cl_khr_spirv_extended_debug_info",
     "cl_khr_spirv_linkonce_odr",
     "cl_khr_spirv_no_integer_wrap_decoration",
     "cl_khr_spirv_queries",

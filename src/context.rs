@@ -4,7 +4,9 @@ use std::cell::Cell;
 use std::sync::Arc;
 
 use crate::destructors::Destructors;
-use crate::device::{DeviceKind, vulkan};
+use crate::device::DeviceKind;
+use crate::device::vulkan::Tenancy;
+use crate::memory::Addresses;
 use crate::platform::ComputeDevice;
 use crate::{Result, bail, ensure};
 
@@ -14,8 +16,9 @@ pub type ErrorCallback = Box<dyn Fn(&str) + Send + Sync>;
 pub struct Context {
     devices: Vec<Arc<ComputeDevice>>,
     on_error: Option<ErrorCallback>,
+    addresses: Addresses,
     destructors: Destructors,
-    _vulkan_use: Option<vulkan::Counted>,
+    _tenancies: Vec<Tenancy>,
 }
 
 impl Context {
@@ -30,13 +33,24 @@ impl Context {
                 bail!(DeviceNotAvailable, "{} is not available: {obstacle}", device.info().name);
             }
         }
-        let has_gpu = devices.iter().any(|device| device.info().kind == DeviceKind::Gpu);
-        let _vulkan_use = has_gpu.then(vulkan::use_in_context);
-        Ok(Arc::new(Self { devices, on_error, destructors: Destructors::default(), _vulkan_use }))
+        let gpus = devices.iter().filter(|device| device.info().kind == DeviceKind::Gpu);
+        let _tenancies =
+            gpus.map(|gpu| Tenancy::new(Arc::<ComputeDevice>::downgrade(gpu))).collect();
+        Ok(Arc::new(Self {
+            devices,
+            on_error,
+            addresses: Addresses::default(),
+            destructors: Destructors::default(),
+            _tenancies,
+        }))
     }
 
     pub fn devices(&self) -> &[Arc<ComputeDevice>] {
         &self.devices
+    }
+
+    pub fn addresses(&self) -> &Addresses {
+        &self.addresses
     }
 
     /// The place of `device` in [`devices`](Self::devices).

@@ -23,7 +23,7 @@ pub fn count_forks() {
 
 /// How many forks lie between the process that loaded the driver and this one.
 #[inline]
-pub fn generation() -> u32 {
+fn generation() -> u32 {
     GENERATION.load(Ordering::Relaxed)
 }
 

@@ -23,6 +23,7 @@ mod fault;
 mod features;
 mod fence;
 mod fill;
+mod fork;
 mod groups;
 mod hazards;
 mod import;
@@ -33,9 +34,11 @@ mod memory;
 mod pacing;
 mod quirks;
 mod recorder;
+mod replay;
 mod ring;
 mod rows;
 mod shader;
+mod sparse;
 mod stopwatch;
 #[cfg(test)]
 mod tests;
@@ -43,4 +46,5 @@ mod timeline;
 mod transfer;
 
 pub use adapter::{Candidate, candidates, may_have_gpu};
-pub use lifetime::{Counted, is_exiting, use_in_context};
+pub use fork::{Closable, Tenancy, can_unload_in_fork, unload};
+pub use lifetime::is_exiting;

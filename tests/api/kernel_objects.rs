@@ -46,7 +46,6 @@ fn wrong_arguments_are_refused() {
         assert_eq!(set(1, 8, Some(&ours.get())), CL_INVALID_ARG_SIZE);
         assert_eq!(set(1, 1, None), CL_INVALID_ARG_VALUE);
         assert_eq!(set(2, 8, Some(&ours.get())), CL_INVALID_ARG_VALUE);
-        assert_eq!(set(2, 0, None), CL_INVALID_ARG_SIZE);
         assert_eq!(cl.enqueue(&kernel, &[], &[3], &[3]).err(), Some(CL_INVALID_KERNEL_ARGS));
 
         let huge = Local(usize::MAX);

@@ -26,6 +26,7 @@ pub fn module(case: &Case, optimised: bool) -> Option<Vec<u8>> {
     let level = if optimised { "-O2" } else { "-O0" };
 
     let mut clang = command(CLANG);
+    clang.args(case.requires.iter().map(|name| format!("-D{name}=1")));
     clang.args([&language, level]).args(clang_arguments).arg(source).arg("-o").arg(&bitcode);
     let mut translator = command(TRANSLATOR);
     translator.arg(bitcode).arg("-o").arg(&module);

@@ -2,7 +2,7 @@
 // options: -cl-std=CL3.0
 // global: 64
 // words: 64 -32 64.0f 1 2016
-// source only: the translator crashes on a compare-and-exchange of floats
+// source only: the translator crashes on a compare-and-exchange
 #define RELAXED memory_order_relaxed, memory_scope_work_group
 
 kernel void test(global uint *out) {

@@ -1,7 +1,7 @@
 // Dot products of four bytes, with each mix of signs, and sums that saturate.
 // options: -I .
 // requires: cl_khr_integer_dot_product
-// source only: the translator takes these for products of floats
+// source only: the translator's clang does not declare these
 // every: 1
 #include "check.h"
 

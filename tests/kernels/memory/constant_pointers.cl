@@ -1,6 +1,6 @@
 // Constants that point at each other, and constants of every shape.
 // expect: 0xfd32d2a9
-// source only: the translator crashes on variables that point at each other
+// source only: the translator crashes on it
 
 typedef struct Node {
     char tag;

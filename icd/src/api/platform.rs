@@ -24,7 +24,7 @@ const VERSION: cl_version = make_version(3, 1, 0);
 pub const PROFILE: &str = "FULL_PROFILE";
 
 /// The extensions of the host API and of SPIR-V, which every device has.
-pub const EXTENSIONS: [&str; 13] = [
+pub const EXTENSIONS: [&str; 12] = [
     "cl_ext_buffer_device_address",
     "cl_khr_command_buffer",
     "cl_khr_create_command_queue",
@@ -33,7 +33,6 @@ pub const EXTENSIONS: [&str; 13] = [
     "cl_khr_extended_versioning",
     "cl_khr_icd",
     "cl_khr_il_program",
-    "cl_khr_spirv_extended_debug_info",
     "cl_khr_spirv_linkonce_odr",
     "cl_khr_spirv_no_integer_wrap_decoration",
     "cl_khr_spirv_queries",

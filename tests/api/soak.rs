@@ -9,7 +9,7 @@ use std::{env, fs, process, thread};
 use opencl3::kernel::Kernel;
 use scoria_tests::commands::*;
 use scoria_tests::prelude::*;
-use scoria_tests::{Argument, enqueue, resident_bytes};
+use scoria_tests::{Argument, Recorded, SharedPointer, enqueue, resident_bytes};
 
 const THREADS: u64 = 16;
 const PERIODS: u32 = 10;
@@ -93,6 +93,7 @@ impl Shared {
             4..8 => self.use_a_context_of_its_own(random),
             8..40 => self.query(random),
             40..60 => self.use_an_image(random),
+            60..80 => self.replay_on_shared_memory(random),
             _ => self.chain(&self.program, 1, thread, random),
         }
     }
@@ -150,6 +151,29 @@ impl Shared {
         ok(wait(&events));
         events.into_iter().for_each(|event| ok(cl!(clReleaseEvent(event))));
         ok(cl!(clReleaseMemObject(memory)) | cl!(clReleaseCommandQueue(own.0)));
+    }
+
+    fn replay_on_shared_memory(&self, random: &mut fastrand::Rng) {
+        let queue = Queue::new(self.context, self.devices[random.usize(..2)], IN_ORDER);
+        let (bytes, launches, value) = (random.usize(1..9000), random.u8(1..9), random.u8(..100));
+        let start = cl!(clSVMAlloc(self.context, 0, bytes, 0));
+        let kernel = Kernel::new(create!(clCreateKernel(self.program.0, c"add".as_ptr())).unwrap());
+        set_arguments(&kernel, &[&SharedPointer(start as u64) as &dyn Argument, &1u32]);
+        let recorded = Recorded::new(queue.0);
+        (0..launches).for_each(|_| _ = recorded.launch(&kernel, bytes, &[]).unwrap());
+        ok(recorded.finalize());
+        let (pattern, mut result) = ((&raw const value).cast(), vec![0u8; bytes]);
+        let host = result.as_mut_ptr().cast();
+        let events = [
+            enqueue!(clEnqueueSVMMemFill(queue.0, start, pattern, 1, bytes), &[]),
+            recorded.enqueue(&[]),
+            recorded.enqueue(&[]),
+            enqueue!(clEnqueueSVMMemcpy(queue.0, CL_TRUE, host, start, bytes), &[]),
+        ];
+        assert!(result == vec![value + 2 * launches; bytes]);
+        events.into_iter().for_each(|event| ok(cl!(clReleaseEvent(event.unwrap()))));
+        ok(recorded.release() | cl!(clReleaseCommandQueue(queue.0)));
+        cl!(clSVMFree(self.context, start));
     }
 
     fn queue(&self, random: &mut fastrand::Rng) -> Queue {

@@ -8,6 +8,7 @@ mod child;
 pub mod commands;
 mod process;
 mod raw;
+mod recorded;
 mod sandbox;
 mod session;
 pub mod spirv;
@@ -15,6 +16,7 @@ pub mod spirv;
 pub use child::{Child, in_child, on_each_device, serve_if_child};
 pub use process::{Outcome, resident_bytes};
 pub use raw::{Info, driver_function, loader, query};
+pub use recorded::Recorded;
 pub use sandbox::{Sandbox, built_driver, built_file, peer_vendors, validating};
 pub use session::{
     Argument, DeviceKind, Local, Session, SharedPointer, last_message, platform, set_arguments,

@@ -129,6 +129,7 @@ impl Timeline {
         let queue = self.context.queue.lock();
         // Many a failure leaves earlier batches running, and they may be working on host memory.
         if self.loss.get().is_none() {
+            tracing::warn!("giving a Vulkan device up: {cause}");
             self.wait_for_queue(*queue);
         }
         let loss = self.loss.get_or_init(|| match cause {

@@ -8,7 +8,7 @@ use scoria_tests::spirv::{Module, assemble};
 
 #[track_caller]
 fn assert_refused(cl: &Session, module: Module, cause: &str) {
-    let (code, log) = cl.try_build_il(&module.assemble(), "").err().expect(cause);
+    let (code, log) = cl.try_build_il(&module.assemble(), "").expect_err(cause);
     assert!(code == CL_BUILD_PROGRAM_FAILURE && log.contains(cause), "no `{cause}` in: {log}");
 }
 

@@ -32,10 +32,12 @@ struct Script {
     steps: Vec<Step>,
 }
 
+type Issue = dyn Fn(&mut Submission) -> Result<()> + Send + Sync;
+
 enum Step {
     Fixed(Arc<Sequence>),
     /// A command that involves the host, such as a kernel that prints.
-    Live(Box<dyn Fn(&mut Submission) -> Result<()> + Send + Sync>),
+    Live(Box<Issue>),
 }
 
 impl Default for CommandBuffer {

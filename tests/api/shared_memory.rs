@@ -121,14 +121,14 @@ fn a_kernel_sees_the_hosts_addresses_from_anywhere_in_an_allocation_to_its_end()
             }";
         let (context, queue) = (cl.context.get(), Queue(cl.queue.get()));
         // Allocators lay blocks of this size end to end.
-        let [mut small, mut other, _] = [(); 3].map(|()| allocate(context, 32));
-        mapped(queue, &mut small, |words| words.iter_mut().zip(10..).for_each(|(it, n)| *it = n));
-        mapped(queue, &mut other, |words| words.fill(1));
+        let [small, other, _] = [(); 3].map(|()| allocate(context, 32));
+        mapped(queue, small, |words| words.iter_mut().zip(10..).for_each(|(it, n)| *it = n));
+        mapped(queue, other, |words| words.fill(1));
         let (middle, begin, out) = (address(&small[3]), address(&other[0]), cl.zeroed::<u64>(5));
         let arguments: [&dyn Argument; 3] = [&SharedPointer(middle), &[begin, begin + 256], &out];
         cl.launch(&cl.kernel(source, "k"), &arguments, &[1], &[]);
         assert_eq!(cl.read(&out), [middle, begin + 248, 32, 11, 0]);
-        assert_eq!(mapped(queue, &mut other, |words| words.to_vec()), [11; 32]);
+        assert_eq!(mapped(queue, other, |words| words.to_vec()), [11; 32]);
     });
 }
 

@@ -1,4 +1,5 @@
 //! The calls of `cl_khr_command_buffer`.
+#![expect(clippy::not_unsafe_ptr_arg_deref, reason = "the driver checks its handles")]
 
 use opencl3::kernel::Kernel;
 

@@ -108,7 +108,7 @@ fn summarize(module: &Module, info: &mut KernelInfo) {
             op => op.is_meeting(),
         });
     info.telling_words = telling_words(module);
-    info.converts_pointers = passes::converts_pointers(&module);
+    info.converts_pointers = passes::converts_pointers(module);
     info.has_loops = module.functions.values().any(|function| {
         let cfg = Cfg::of(function);
         cfg.order

@@ -19,11 +19,8 @@ impl Table {
     /// Each part fills some slots.
     pub fn new(parts: &[fn(&mut Self)]) -> Self {
         // SAFETY: every field is an integer or an optional function.
-        let mut table = Self {
-            dispatch: unsafe { std::mem::zeroed() },
-            addresses: HashMap::new(),
-            extensions: Vec::new(),
-        };
+        let dispatch = unsafe { std::mem::zeroed() };
+        let mut table = Self { dispatch, addresses: HashMap::new(), extensions: Vec::new() };
         parts.iter().for_each(|install| install(&mut table));
         // SAFETY: each slot has the size of an address, and neither is ever called.
         unsafe {

@@ -55,7 +55,10 @@ fn run_chain(queues: &[Queue; 2]) -> bool {
     for event in events.clone() {
         let [called, woken] = [sender.clone(), sender.clone()];
         event.on_status(Status::Complete, move |_| called.send(()).unwrap()).unwrap();
-        thread::spawn(move || woken.send(drop(event.wait())));
+        thread::spawn(move || {
+            let _: () = drop(event.wait());
+            woken.send(())
+        });
     }
     gate.set_status(0).unwrap();
     (0..2 * events.len()).for_each(|_| heard.recv_timeout(Duration::from_secs(60)).unwrap());

@@ -71,12 +71,9 @@ impl Inst {
 
     /// It is quick, and harmless with any operands.
     pub fn is_cheap(&self) -> bool {
-        use BinaryOp::*;
         self.op.is_pure()
-            && !matches!(
-                self.op,
-                Op::Binary(UDiv | SDiv | URem | SRem | FDiv) | Op::Unary(UnaryOp::Sqrt)
-            )
+            && !self.op.is_integer_division()
+            && !matches!(self.op, Op::Binary(BinaryOp::FDiv) | Op::Unary(UnaryOp::Sqrt))
     }
 }
 

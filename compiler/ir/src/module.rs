@@ -3,7 +3,8 @@
 use cranelift_entity::{PrimaryMap, entity_impl};
 use serde::{Deserialize, Serialize};
 
-use crate::{Function, Op, Space};
+use crate::analysis::Cfg;
+use crate::{Function, Inst, Op, Space, Type};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct FunctionId(u32);
@@ -38,9 +39,23 @@ impl Module {
         self.functions.keys().next_back().expect("a module has a kernel")
     }
 
+    pub fn insts(&self) -> impl Iterator<Item = &Inst> {
+        self.functions.values().flat_map(Function::insts)
+    }
+
     pub fn has_sub_groups(&self) -> bool {
-        let mut insts = self.functions.values().flat_map(Function::insts);
-        insts.any(|inst| matches!(inst.op, Op::SubGroup(_)))
+        self.insts().any(|inst| matches!(inst.op, Op::SubGroup(_)))
+    }
+
+    pub fn has_loops(&self) -> bool {
+        self.functions.values().any(|function| Cfg::of(function).has_loops())
+    }
+
+    /// Makes room for a number or pointer at the end of the argument block, and gives its offset.
+    pub fn add_argument(&mut self, ty: Type) -> u32 {
+        let offset = self.block_bytes.next_multiple_of(ty.bytes());
+        self.block_bytes = offset + ty.bytes();
+        offset
     }
 
     /// The bytes from the first address to the end of the last object in `space`.

@@ -56,6 +56,12 @@ impl Op {
         matches!(self, Self::Barrier(_) | Self::SubGroup(_))
     }
 
+    /// A quotient or a remainder, whose divisor must not be zero.
+    pub fn is_integer_division(self) -> bool {
+        use BinaryOp::{SDiv, SRem, UDiv, URem};
+        matches!(self, Self::Binary(UDiv | SDiv | URem | SRem))
+    }
+
     /// It writes through its first operand.
     pub fn writes_memory(self) -> bool {
         match self {

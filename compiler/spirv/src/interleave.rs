@@ -21,15 +21,15 @@ const ITEMS: usize = INTERLEAVED_ITEMS as usize;
 /// if the kernel is suitable.
 pub fn run(module: &mut Module, dimension: u8) -> Option<u32> {
     let (kernel, id) = (module.kernel(), Op::Query(Query::GlobalId(dimension)));
-    let function = &mut module.functions[kernel];
+    let function = &module.functions[kernel];
     let cfg = Cfg::of(function);
     let varies = derived_from(function, &cfg, |inst| inst.op == id);
     if !module.objects.is_empty() || !is_suitable(function, &cfg, &varies) {
         return None;
     }
-    let offset = module.block_bytes.next_multiple_of(8);
-    module.block_bytes = offset + 8;
+    let offset = module.add_argument(Type::I64);
 
+    let function = &mut module.functions[kernel];
     let original = std::mem::take(&mut function.blocks);
     let mut b = Builder { block: function.new_block(), function };
     let stride = b.op(Op::Argument { offset }, &[], Type::I64);

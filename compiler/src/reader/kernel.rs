@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use cranelift_entity::PrimaryMap;
 use scoria_interface::{ArgumentKind, Failure, FailureKind, KernelInfo};
-use scoria_ir::analysis::{Cfg, telling_words};
+use scoria_ir::analysis::telling_words;
 use scoria_ir::{Function, FunctionId, Module, ObjectId, Op, Query, Space, Values, passes};
 
 use super::body::{self, Body, post_order};
@@ -96,25 +96,20 @@ fn callees_first(kernel: llvm::Value) -> Vec<llvm::Value> {
 fn summarize(module: &Module, info: &mut KernelInfo) {
     info.local_bytes = module.bytes_in(Space::Local);
     info.private_bytes = module.bytes_in(Space::Private);
-    let insts = || module.functions.values().flat_map(Function::insts);
+
     info.observes_groups = info.local_bytes > 0
         || info
             .arguments
             .iter()
             .any(|argument| matches!(argument.kind, ArgumentKind::Local { .. }))
-        || insts().any(|inst| match inst.op {
+        || module.insts().any(|inst| match inst.op {
             Op::Query(Query::GlobalId(_) | Query::GlobalOffset(_) | Query::GlobalSize(_)) => false,
             Op::Query(query) => query != Query::WorkDimensions,
             op => op.is_meeting(),
         });
     info.telling_words = telling_words(module);
-    info.converts_pointers = passes::converts_pointers(&module);
-    info.has_loops = module.functions.values().any(|function| {
-        let cfg = Cfg::of(function);
-        cfg.order
-            .iter()
-            .any(|&to| cfg.predecessors[to].iter().any(|&from| cfg.is_back_edge(from, to)))
-    });
+    info.converts_pointers = passes::converts_pointers(module);
+    info.has_loops = module.has_loops();
     // With each call counted as its callee, so that the length bounds the running time.
     let mut lengths = PrimaryMap::<FunctionId, u32>::new();
     for function in module.functions.values() {

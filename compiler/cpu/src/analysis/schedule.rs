@@ -101,8 +101,7 @@ impl Schedule {
 }
 
 fn is_cheap(block: &Block) -> bool {
-    use BinaryOp::{FDiv, SDiv, SRem, UDiv, URem};
     let is_quick =
-        |op: Op| op.is_pure() && !matches!(op, Op::Binary(UDiv | SDiv | URem | SRem | FDiv));
+        |op: Op| op.is_pure() && !op.is_integer_division() && op != Op::Binary(BinaryOp::FDiv);
     block.insts.len() <= CHEAP_INSTRUCTIONS && block.insts.iter().all(|inst| is_quick(inst.op))
 }

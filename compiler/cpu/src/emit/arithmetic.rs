@@ -13,10 +13,6 @@ pub struct Arithmetic<'a> {
     pub flags: Flags,
 }
 
-pub fn is_division(op: Op) -> bool {
-    matches!(op, Op::Binary(BinaryOp::UDiv | BinaryOp::SDiv | BinaryOp::URem | BinaryOp::SRem))
-}
-
 impl Arithmetic<'_> {
     /// A division's operands must be safe in every lane.
     pub fn emit(&mut self, op: Op, args: &[Operand], result: Type) -> Operand {

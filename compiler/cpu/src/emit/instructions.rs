@@ -3,7 +3,7 @@
 use scoria_ir::{FunctionId, Inst, Op, Scope, Type};
 
 use super::Context;
-use super::arithmetic::{Arithmetic, is_division};
+use super::arithmetic::Arithmetic;
 use super::values::{Emitter, Item};
 use super::writer::{Operand, POINTER, list};
 
@@ -35,7 +35,7 @@ impl Emitter<'_> {
         if inst.op == Op::Select && ty != Type::Bool && self.plan.shape(inst.args[0]).is_scalar() {
             args[0].fill(self.part(inst.args[0], 0));
         }
-        if is_division(inst.op) && !shape.is_scalar() {
+        if inst.op.is_integer_division() && !shape.is_scalar() {
             for (divisor, mask) in args[1].iter_mut().zip(self.masks_for(shape.shared)) {
                 *divisor = self.safe_divisor(divisor, &mask);
             }

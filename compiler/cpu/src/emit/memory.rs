@@ -55,9 +55,8 @@ impl Emitter<'_> {
     }
 
     pub fn atomic(&mut self, inst: &Inst, op: AtomicOp, ordering: Ordering) {
-        let elements = if inst.results.is_empty() { &inst.args[1..] } else { &inst.results[..] };
         let is_global = self.function.ty(inst.args[0]) == Type::Ptr(Space::Global);
-        let rows = self.rows(inst.args[0], elements, false).into_iter().enumerate();
+        let rows = self.rows(inst.args[0], inst.accessed_values(), false).into_iter().enumerate();
         let parts = rows.map(|(row, access)| {
             let operands: Vec<_> =
                 inst.args[1..].iter().map(|&arg| self.vector(arg, row)).collect();

@@ -138,8 +138,7 @@ impl Geometry<'_> {
                 inside = builder.binary(BinaryOp::And, inside, below);
             }
         }
-        let edges = [body, end].map(|target| Edge { target, args: Values::new() });
-        builder.terminate(Terminator::Branch(inside, edges));
+        builder.terminate(Terminator::Branch(inside, [body, end].map(Edge::to)));
     }
 
     /// How far into the unit's span there are work-items, if that can be less than its tiles cover.

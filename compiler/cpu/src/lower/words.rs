@@ -9,11 +9,8 @@ use scoria_ir::{
 
 pub fn widen_private_accesses(function: &mut Function) {
     function.rewrite(|builder, inst| {
-        let element = builder.ty(match inst.op {
-            Op::Load(_) => inst.results[0],
-            Op::Store(_) => inst.args[1],
-            _ => return None,
-        });
+        let (Op::Load(_) | Op::Store(_)) = inst.op else { return None };
+        let element = builder.ty(inst.accessed_values()[0]);
         let is_private = builder.ty(inst.args[0]) == Type::Ptr(Space::Private);
         (is_private && element.bytes() < 4).then(|| within_word(builder, inst, element))
     });

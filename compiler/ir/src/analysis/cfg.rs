@@ -57,6 +57,12 @@ impl Cfg {
         edges
     }
 
+    pub fn has_loops(&self) -> bool {
+        let closes_loop =
+            |to| self.predecessors[to].iter().any(|&from| self.is_back_edge(from, to));
+        self.order.iter().copied().any(closes_loop)
+    }
+
     /// The edge goes against `order`. In a reducible function, such an edge closes a loop.
     pub fn is_back_edge(&self, from: BlockId, to: BlockId) -> bool {
         self.position[to] <= self.position[from]

@@ -13,8 +13,8 @@ const LONGEST: usize = 3000;
 /// The offsets of the telling words in the argument block. It is empty if only the global size is
 /// telling, and `None` if nothing is, or if knowing more could change how floats are rounded.
 pub fn telling_words(module: &Module) -> Option<Vec<u32>> {
-    let all = || module.functions.values().flat_map(|function| function.insts());
-    if all().count() > LONGEST || all().any(|inst| inst.flags.contract || inst.flags.relaxed) {
+    let rounds_freely = module.insts().any(|inst| inst.flags.contract || inst.flags.relaxed);
+    if module.insts().count() > LONGEST || rounds_freely {
         return None;
     }
     let function = &module.functions[module.kernel()];
@@ -34,11 +34,12 @@ pub fn telling_words(module: &Module) -> Option<Vec<u32>> {
                 }
             }
             for inst in block.insts.iter().rev() {
-                use BinaryOp::*;
                 let args = match inst.op {
                     op if op.is_pure() && telling.contains(inst.results[0]) => &inst.args[..],
-                    Op::Binary(UDiv | SDiv | URem | SRem) => &inst.args[1..],
-                    Op::Binary(Mul) if function.as_constant(inst.args[1]).is_none() => &inst.args,
+                    op if op.is_integer_division() => &inst.args[1..],
+                    Op::Binary(BinaryOp::Mul) if function.as_constant(inst.args[1]).is_none() => {
+                        &inst.args
+                    }
                     Op::Call(_) => &inst.args,
                     _ => &[],
                 };

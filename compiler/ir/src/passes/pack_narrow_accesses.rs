@@ -5,11 +5,8 @@ use crate::{Function, Op, Type, Values};
 /// Accesses aligned to less than `least_alignment` stay as they are.
 pub fn pack_narrow_accesses(function: &mut Function, least_alignment: u32) {
     function.rewrite(|builder, inst| {
-        let (access, elements) = match inst.op {
-            Op::Load(access) => (access, &inst.results[..]),
-            Op::Store(access) => (access, &inst.args[1..]),
-            _ => return None,
-        };
+        let (Op::Load(access) | Op::Store(access)) = inst.op else { return None };
+        let elements = inst.accessed_values();
         let size = builder.ty(elements[0]).bytes() as usize;
         let bytes = size * elements.len();
         if size >= 4 || access.alignment < least_alignment || !bytes.is_multiple_of(4) {

@@ -12,11 +12,8 @@ pub fn split_accesses(
     rule: impl Fn(Space, Type, MemoryAccess) -> Option<u32>,
 ) {
     function.rewrite(|builder, inst| {
-        let (access, elements) = match inst.op {
-            Op::Load(access) => (access, &inst.results[..]),
-            Op::Store(access) => (access, &inst.args[1..]),
-            _ => return None,
-        };
+        let (Op::Load(access) | Op::Store(access)) = inst.op else { return None };
+        let elements = inst.accessed_values();
         let (pointer, types) = (inst.args[0], builder.function.types(elements));
         let widest = rule(builder.ty(pointer).space()?, types[0], access)?.min(access.alignment);
         let pieces = Type::covering(types[0].bytes() * types.len() as u32, widest);

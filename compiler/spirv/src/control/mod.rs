@@ -233,7 +233,7 @@ impl Structurizer<'_> {
     }
 
     fn branch(&mut self, head: BlockId, condition: Value, targets: [BlockId; 2], merge: BlockId) {
-        let edges = targets.map(|target| Edge { target, args: Default::default() });
+        let edges = targets.map(Edge::to);
         self.function.blocks[head].terminator = Terminator::Branch(condition, edges);
         self.constructs[head] = Some(Construct::Selection { merge });
     }

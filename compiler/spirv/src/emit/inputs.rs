@@ -23,8 +23,7 @@ pub struct Inputs {
 
 impl Inputs {
     pub fn new(module: &Module, variant: &VulkanVariant, out: &mut Writer) -> Self {
-        let insts = module.functions.values().flat_map(|function| function.insts());
-        let queried = insts.filter_map(|inst| match inst.op {
+        let queried = module.insts().filter_map(|inst| match inst.op {
             Op::Query(query) => Some((figure(query)?, query.ty().bytes())),
             _ => None,
         });

@@ -83,16 +83,15 @@ impl Shader<'_> {
         let variant = self.variant;
 
         let float_controls = [
-            (variant.preserve_specials, Capability::SignedZeroInfNanPreserve),
-            (variant.preserve_denormals, Capability::DenormPreserve),
-            (variant.round_to_even, Capability::RoundingModeRTE),
+            (
+                variant.preserve_specials,
+                Capability::SignedZeroInfNanPreserve,
+                ExecutionMode::SignedZeroInfNanPreserve,
+            ),
+            (variant.preserve_denormals, Capability::DenormPreserve, ExecutionMode::DenormPreserve),
+            (variant.round_to_even, Capability::RoundingModeRTE, ExecutionMode::RoundingModeRTE),
         ];
-        let modes = [
-            ExecutionMode::SignedZeroInfNanPreserve,
-            ExecutionMode::DenormPreserve,
-            ExecutionMode::RoundingModeRTE,
-        ];
-        for ((offered, capability), mode) in float_controls.into_iter().zip(modes) {
+        for (offered, capability, mode) in float_controls {
             for (width, _) in [16u32, 32, 64].into_iter().zip(offered).filter(|&(_, on)| on) {
                 out.require(capability);
                 let operands = vec![main.clone(), mode.into(), width.into()];

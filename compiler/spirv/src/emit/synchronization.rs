@@ -23,8 +23,7 @@ pub struct Synchronization {
 
 impl Synchronization {
     pub fn new(module: &Module, variant: &VulkanVariant) -> Self {
-        let mut insts = module.functions.values().flat_map(|function| function.insts());
-        let orders_global = insts.any(|inst| match inst.op {
+        let orders_global = module.insts().any(|inst| match inst.op {
             Op::Fence(fence) | Op::Barrier(fence) => fence.global,
             Op::SubGroup(op) => op == SubGroupOp::Barrier,
             Op::Atomic(_, ordering, _) => ordering != Ordering::Relaxed,
@@ -112,8 +111,7 @@ impl Emitter<'_, '_> {
         inst: &Inst,
     ) -> Option<Word> {
         let pointer = inst.args[0];
-        let number = inst.results.first().unwrap_or_else(|| &inst.args[1]);
-        let ty = self.function.ty(*number);
+        let ty = self.function.ty(inst.accessed_values()[0]);
         match ty {
             Type::I64 => self.out.require(Capability::Int64Atomics),
             Type::F32 => self.out.require(Capability::AtomicFloat32AddEXT),

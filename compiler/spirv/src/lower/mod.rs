@@ -63,8 +63,7 @@ fn require_wide_atomics(module: &Module, variant: &VulkanVariant) -> Result<(), 
                 Type::Ptr(Space::Local) => variant.local_int64_atomics,
                 _ => variant.global_int64_atomics,
             };
-            let mut numbers = inst.args[1..].iter().chain(&inst.results);
-            if !offered && numbers.any(|&number| function.ty(number) == Type::I64) {
+            if !offered && function.ty(inst.accessed_values()[0]) == Type::I64 {
                 return Err(crate::lacks("64-bit atomics"));
             }
         }

@@ -6,7 +6,7 @@
 use scoria_ir::{AtomicOp, Function, Module, Op, Ordering, Space, Type, Values};
 
 pub fn is_needed(module: &Module) -> bool {
-    module.functions.values().flat_map(|function| function.insts()).any(|inst| match inst.op {
+    module.insts().any(|inst| match inst.op {
         Op::Atomic(_, ordering, _) => ordering != Ordering::Relaxed,
         op => matches!(op, Op::Fence(_)),
     })

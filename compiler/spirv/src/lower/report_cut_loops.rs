@@ -3,21 +3,18 @@
 //! Old lavapipe gives all the loops of an invocation 65,535 iterations between them, after which
 //! each runs once. So the kernel ends with a loop of two iterations, and counts them.
 
-use scoria_ir::analysis::{Cfg, Loops};
 use scoria_ir::{
-    BinaryOp, Builder, Function, MemoryAccess, Module, Op, Predicate, Space, Terminator, Type,
-    Values,
+    BinaryOp, Builder, MemoryAccess, Module, Op, Predicate, Space, Terminator, Type, Values,
 };
 use smallvec::smallvec;
 
 /// Gives the offset at which the argument block now holds the address to report to, if the kernel
 /// has loops.
 pub fn run(module: &mut Module) -> Option<u32> {
-    if !module.functions.values().any(has_loops) {
+    if !module.has_loops() {
         return None;
     }
-    let offset = module.block_bytes.next_multiple_of(8);
-    module.block_bytes = offset + 8;
+    let offset = module.add_argument(Type::Ptr(Space::Global));
     let kernel = module.kernel();
     let function = &mut module.functions[kernel];
     let end = function.new_block();
@@ -45,9 +42,4 @@ pub fn run(module: &mut Module) -> Option<u32> {
     };
     builder.if_else(cut, report, |_| Values::new());
     Some(offset)
-}
-
-fn has_loops(function: &Function) -> bool {
-    let loops = Loops::of(&Cfg::of(function));
-    function.blocks.keys().any(|block| loops.is_header(block))
 }

@@ -38,9 +38,7 @@ fn unroll_some(
     room: &mut usize,
     unroll: impl Fn(&mut Function, &Loop, &mut usize) -> Option<()>,
 ) -> bool {
-    let cfg = Cfg::of(function);
-    let loops = Loops::of(&cfg);
-    if !cfg.order.iter().any(|&block| loops.is_header(block)) {
+    if !Cfg::of(function).has_loops() {
         return false;
     }
     let mut copy = function.clone();

@@ -52,8 +52,7 @@ fn replace<'c>(module: &Module<'c>, old: Value<'c>, target: &Target, mode: MathM
         return false;
     };
     if new != old {
-        old.replace_uses_with(new);
-        old.erase();
+        old.replace_with(new);
     }
     true
 }

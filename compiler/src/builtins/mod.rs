@@ -90,8 +90,7 @@ fn answer_target_questions(module: &Module, target: &Target, mode: MathMode) {
         let name = question.name();
         let Some(&(_, answer)) = answers.iter().find(|answer| answer.0 == name) else { continue };
         for load in question.users() {
-            load.replace_uses_with(load.ty().int(answer.into()));
-            load.erase();
+            load.replace_with(load.ty().int(answer.into()));
         }
     }
 }

@@ -38,7 +38,7 @@ impl<'c> Recipe<'c> {
     fn gives(&self, result: Type<'c>, given: &[Value<'c>]) -> bool {
         let is_integer = |value: &Value| value.ty().scalar().int_bits().is_some();
         let is_index = |value: &Value| value.ty().int_bits() == Some(64);
-        let is_number = result.scalar().int_bits().or(result.scalar().float_bits()).is_some();
+        let is_number = result.scalar().number_bits().is_some();
         let is_void = result.kind() == TypeKind::LLVMVoidTypeKind;
         match (self, given) {
             (Self::Lanes { .. }, _) => {
@@ -132,7 +132,7 @@ fn choose<'c>(module: &Module<'c>, function: Value<'c>, found: &Signature) -> Op
 }
 
 fn bytes(scalar: Type) -> u32 {
-    scalar.int_bits().or(scalar.float_bits()).unwrap_or(8) / 8
+    scalar.number_bits().unwrap_or(8) / 8
 }
 
 impl<'c> Emitter<'_, 'c> {
@@ -184,7 +184,8 @@ impl<'c> Emitter<'_, 'c> {
         given: &[Value<'c>],
     ) -> Value<'c> {
         let (&destination, inputs) = given.split_last().expect("the pointer is an argument");
-        let (slot, alignment) = (self.builder.variable(output), bytes(output));
+        let alignment = bytes(output);
+        let slot = self.builder.alloca(output, alignment);
         self.gather(result, |lane| {
             let scalars = inputs.iter().map(|&input| self.lane(input, lane));
             let first = self.call(symbol, result.scalar(), &Vec::from_iter(scalars.chain([slot])));

@@ -27,15 +27,14 @@ pub fn join(module: &Module) {
         if !found.iter().any(|other| other.1 != *place && other.2 == *symbol) {
             continue;
         }
-        for call in function.users().into_iter().filter(|user| user.callee() == Some(*function)) {
+        for call in function.calls() {
             let builder = Builder::before(call);
             let emitter = Emitter { module, builder: &builder };
             let result = emitter.gather(call.ty(), |lane| {
                 let angle = emitter.lane(call.operand(0), lane);
                 emitter.lane(emitter.call(symbol, angle.ty().vector(2), &[angle]), *place)
             });
-            call.replace_uses_with(result);
-            call.erase();
+            call.replace_with(result);
         }
     }
 }

@@ -8,10 +8,10 @@ use llvm_sys::prelude::*;
 
 use super::{Context, IntPredicate, Opcode, Type, Value};
 
-pub(super) const UNNAMED: *const c_char = c"".as_ptr();
+const UNNAMED: *const c_char = c"".as_ptr();
 
 pub struct Builder<'c> {
-    pub(super) raw: LLVMBuilderRef,
+    raw: LLVMBuilderRef,
     context: PhantomData<&'c Context>,
 }
 
@@ -75,6 +75,28 @@ impl<'c> Builder<'c> {
         alloca
     }
 
+    /// The address of `pointer[index]`.
+    pub fn element_address(&self, ty: Type<'c>, pointer: Value<'c>, index: Value<'c>) -> Value<'c> {
+        let mut indices = [index.raw];
+        // SAFETY: the builder has a position, the operands are live, and the list holds one index.
+        Value::new(unsafe {
+            LLVMBuildInBoundsGEP2(self.raw, ty.raw, pointer.raw, indices.as_mut_ptr(), 1, UNNAMED)
+        })
+    }
+
+    pub fn load_aligned(&self, ty: Type<'c>, pointer: Value<'c>, alignment: u32) -> Value<'c> {
+        // SAFETY: the builder has a position, and the operands are live.
+        let load = Value::new(unsafe { LLVMBuildLoad2(self.raw, ty.raw, pointer.raw, UNNAMED) });
+        load.set_alignment(alignment);
+        load
+    }
+
+    pub fn store_aligned(&self, value: Value<'c>, pointer: Value<'c>, alignment: u32) {
+        // SAFETY: the builder has a position, and the operands are live.
+        Value::new(unsafe { LLVMBuildStore(self.raw, value.raw, pointer.raw) })
+            .set_alignment(alignment);
+    }
+
     pub fn memcpy(
         &self,
         to: Value<'c>,
@@ -98,6 +120,33 @@ impl<'c> Builder<'c> {
         });
         call.set_calling_convention(convention);
         call
+    }
+}
+
+impl<'c> Value<'c> {
+    /// Gives a declared function a body of one block, which returns what `body` does.
+    pub fn define(self, body: impl FnOnce(&Builder<'c>) -> Option<Self>) {
+        assert!(self.is_declaration(), "{} has a body", self.name());
+        // SAFETY: the class is checked, and the temporary builder is freed once.
+        let end = Self::new(unsafe {
+            let context = LLVMGetValueContext(self.expect(&[LLVMIsAFunction]));
+            let builder = LLVMCreateBuilderInContext(context);
+            let block = LLVMAppendBasicBlockInContext(context, self.raw, UNNAMED);
+            LLVMPositionBuilderAtEnd(builder, block);
+            let end = LLVMBuildUnreachable(builder);
+            LLVMDisposeBuilder(builder);
+            end
+        });
+        let builder = Builder::before(end);
+        let result = body(&builder);
+        // SAFETY: the builder has a position, and any result is live.
+        unsafe {
+            match result {
+                Some(result) => LLVMBuildRet(builder.raw, result.raw),
+                None => LLVMBuildRetVoid(builder.raw),
+            }
+        };
+        end.erase();
     }
 }
 

@@ -186,6 +186,17 @@ impl<'c> Value<'c> {
         (!raw.is_null()).then_some(Attribute { raw, context: PhantomData })
     }
 
+    /// The alignment that is promised for a pointer parameter.
+    pub fn parameter_alignment(self, index: u32) -> u32 {
+        let attribute = self.attribute(AttributePlace::Parameter(index), "align");
+        attribute.and_then(Attribute::number).unwrap_or(1) as u32
+    }
+
+    /// The type of a parameter that is a struct passed by value.
+    pub fn by_value_type(self, index: u32) -> Option<Type<'c>> {
+        self.attribute(AttributePlace::Parameter(index), "byval")?.ty()
+    }
+
     /// Adds one of LLVM's own attributes that takes no value, such as `alwaysinline`.
     pub fn add_attribute(self, place: AttributePlace, name: &str) {
         let kind = attribute_kind(name).expect("LLVM knows the attribute");

@@ -6,11 +6,11 @@
 //! and linking may erase any value of their module.
 
 mod builder;
+mod constant;
 mod context;
-mod edit;
 mod function;
 mod generic_pointers;
-mod inspect;
+mod instruction;
 mod machine;
 mod metadata;
 mod module;
@@ -21,8 +21,8 @@ use std::ffi::{CStr, CString, c_char};
 
 pub use builder::Builder;
 pub use context::Context;
-pub use function::{Attribute, AttributePlace, Block};
-pub use inspect::{AtomicOperation, AtomicOrdering};
+pub use function::{AttributePlace, Block};
+pub use instruction::{AtomicOperation, AtomicOrdering};
 pub use llvm_sys::{
     LLVMIntPredicate as IntPredicate, LLVMLinkage as Linkage, LLVMOpcode as Opcode,
     LLVMRealPredicate as RealPredicate, LLVMTypeKind as TypeKind, LLVMValueKind as ValueKind,

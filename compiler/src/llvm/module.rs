@@ -12,6 +12,7 @@ use llvm_sys::error::{LLVMDisposeErrorMessage, LLVMGetErrorMessage};
 use llvm_sys::ir_reader::LLVMParseIRInContext2;
 use llvm_sys::linker::LLVMLinkModules2;
 use llvm_sys::prelude::*;
+use llvm_sys::target::{LLVMGetModuleDataLayout, LLVMSetModuleDataLayout};
 use llvm_sys::transforms::pass_builder::*;
 
 use super::{Context, TargetMachine, Type, Value, borrow_bytes, c_string, take_message, walk};
@@ -123,6 +124,14 @@ impl<'c> Module<'c> {
             let text = CStr::from_ptr(message).to_string_lossy().into_owned();
             LLVMDisposeErrorMessage(message);
             Err(text)
+        }
+    }
+
+    pub fn adopt_target_of(&self, other: &Self) {
+        // SAFETY: both modules are live, and LLVM copies the triple and the layout.
+        unsafe {
+            LLVMSetTarget(self.raw, LLVMGetTarget(other.raw));
+            LLVMSetModuleDataLayout(self.raw, LLVMGetModuleDataLayout(other.raw));
         }
     }
 

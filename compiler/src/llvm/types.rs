@@ -1,5 +1,6 @@
 //! Types and their layout.
 
+use std::ffi::CStr;
 use std::fmt;
 use std::marker::PhantomData;
 
@@ -70,6 +71,11 @@ impl<'c> Type<'c> {
         }
     }
 
+    /// `None` unless this is an integer or a floating-point type.
+    pub fn number_bits(self) -> Option<u32> {
+        self.int_bits().or(self.float_bits())
+    }
+
     /// `None` unless this is a pointer.
     pub fn address_space(self) -> Option<u32> {
         // SAFETY: the type is a pointer type.
@@ -81,6 +87,14 @@ impl<'c> Type<'c> {
     pub fn lanes(self) -> Option<u32> {
         // SAFETY: the type is a vector type.
         (self.kind() == LLVMVectorTypeKind).then(|| unsafe { LLVMGetVectorSize(self.raw) })
+    }
+
+    /// The name of a target extension type, such as `spirv.Image`.
+    pub fn extension_name(self) -> Option<String> {
+        // SAFETY: the kind is checked, and the name is copied at once.
+        (self.kind() == TypeKind::LLVMTargetExtTypeKind).then(|| unsafe {
+            CStr::from_ptr(LLVMGetTargetExtTypeName(self.raw)).to_string_lossy().into_owned()
+        })
     }
 
     pub fn array_length(self) -> u64 {

@@ -64,26 +64,6 @@ impl<'c> Value<'c> {
         unsafe { LLVMSetValueName2(self.raw, name.as_ptr().cast(), name.len()) }
     }
 
-    pub fn is_constant(self) -> bool {
-        self.is_a(LLVMIsAConstant)
-    }
-
-    /// The bits of an integer constant of at most 64 bits, zero-extended.
-    pub fn as_int(self) -> Option<u64> {
-        let fits =
-            self.is_a(LLVMIsAConstantInt) && self.ty().int_bits().is_some_and(|bits| bits <= 64);
-        // SAFETY: the value is an integer constant that fits.
-        fits.then(|| unsafe { LLVMConstIntGetZExtValue(self.raw) })
-    }
-
-    /// An element or field of a constant vector, array or struct.
-    pub fn constant_element(self, index: u32) -> Option<Self> {
-        // SAFETY: the value is a constant. LLVM answers null for a bad index.
-        self.is_constant()
-            .then(|| Self::wrap(unsafe { LLVMGetAggregateElement(self.raw, index) }))
-            .flatten()
-    }
-
     /// The operation of an instruction or a constant expression.
     pub fn opcode(self) -> Option<Opcode> {
         // SAFETY: each call is made on its own class.
@@ -139,6 +119,12 @@ impl<'c> Value<'c> {
         assert!(self != other && self.ty() == other.ty(), "{other} cannot replace {self}");
         // SAFETY: the values are live, distinct and of one type.
         unsafe { LLVMReplaceAllUsesWith(self.raw, other.raw) }
+    }
+
+    /// Hands an instruction's uses to `other`, and deletes it.
+    pub fn replace_with(self, other: Self) {
+        self.replace_uses_with(other);
+        self.erase();
     }
 
     /// Deletes an unused instruction, function or global variable.

@@ -8,15 +8,11 @@ use crate::llvm::{AttributePlace, Builder, Module};
 
 pub fn copy_in_callees(module: &Module) {
     for function in definitions(module) {
-        for (index, parameter) in function.parameters().enumerate() {
-            let place = AttributePlace::Parameter(index as u32);
-            let Some(ty) = function.attribute(place, "byval").and_then(|byval| byval.ty()) else {
-                continue;
-            };
+        for (parameter, index) in function.parameters().zip(0..) {
+            let Some(ty) = function.by_value_type(index) else { continue };
             let Some(first) = function.instructions().next() else { continue };
-            let alignment =
-                function.attribute(place, "align").and_then(|align| align.number()).unwrap_or(1)
-                    as u32;
+            let (place, alignment) =
+                (AttributePlace::Parameter(index), function.parameter_alignment(index));
             let bytes = module.context().int_type(32).int(module.data_layout().size_of(ty) as i64);
 
             let builder = Builder::before(first);

@@ -15,10 +15,8 @@ pub fn guard(function: Value) {
             LLVMSDiv | LLVMSRem => guard_signed_division(instruction),
             LLVMFPToSI | LLVMFPToUI => {
                 let builder = Builder::before(instruction);
-                replace(
-                    instruction,
-                    builder.freeze(builder.cast(opcode, instruction.operand(0), instruction.ty())),
-                );
+                let converted = builder.cast(opcode, instruction.operand(0), instruction.ty());
+                instruction.replace_with(builder.freeze(converted));
             }
             _ => {}
         }
@@ -56,13 +54,6 @@ fn guard_signed_division(division: Value) {
     }
     let negates = builder.compare(IntPredicate::LLVMIntEQ, divisor, ty.int(-1));
     let quotient = builder.binary(LLVMSDiv, dividend, safe_divisor);
-    replace(
-        division,
-        builder.select(negates, builder.binary(LLVMSub, ty.zero(), dividend), quotient),
-    );
-}
-
-fn replace<'c>(old: Value<'c>, new: Value<'c>) {
-    old.replace_uses_with(new);
-    old.erase();
+    let negated = builder.binary(LLVMSub, ty.zero(), dividend);
+    division.replace_with(builder.select(negates, negated, quotient));
 }

@@ -27,8 +27,7 @@ pub fn lower(module: &Module) -> Result<Vec<PrintfFormat>, Failure> {
         let name = format!("__scoria_print_{number}");
         let types: Vec<_> = values.iter().map(|value| value.ty()).collect();
         writers += &writer(&name, &types, &arguments);
-        call.replace_uses_with(builder.call(module.declare(&name, word.function(&types)), &values));
-        call.erase();
+        call.replace_with(builder.call(module.declare(&name, word.function(&types)), &values));
     }
     let linked =
         Module::parse_text(module.context(), &writers).and_then(|writers| module.link(writers));
@@ -40,7 +39,7 @@ pub fn lower(module: &Module) -> Result<Vec<PrintfFormat>, Failure> {
 
 fn describe(ty: Type) -> Result<PrintfArgument, Failure> {
     let scalar = ty.scalar();
-    match scalar.int_bits().or(scalar.float_bits()).or(scalar.address_space().map(|_| 64)) {
+    match scalar.number_bits().or(scalar.address_space().map(|_| 64)) {
         Some(bits @ (8 | 16 | 32 | 64)) => Ok(PrintfArgument {
             element_bytes: bits as u8 / 8,
             elements: ty.lanes().unwrap_or(1) as u8,

@@ -39,8 +39,7 @@ pub fn share<'c>(module: &Module<'c>, function: Value<'c>) {
             Some((slot, members)) => {
                 members.insert(number);
                 slot.set_alignment(slot.alignment().max(variable.alignment()));
-                variable.replace_uses_with(*slot);
-                variable.erase();
+                variable.replace_with(*slot);
             }
             None => alike.push((variable, [number].into())),
         }

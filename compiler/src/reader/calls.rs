@@ -10,19 +10,8 @@ use super::casts::change_space;
 use super::integer::Int;
 use super::transfers::{Source, transfer};
 use super::{Result, float_intrinsics, integer_intrinsics, shape, unsupported};
-use crate::llvm::{self, AttributePlace, TypeKind};
+use crate::llvm::{self, TypeKind};
 use crate::optimize::source_name;
-
-/// The alignment that a function or a call promises for a pointer parameter.
-pub fn alignment(of: llvm::Value, index: u32) -> u32 {
-    let attribute = of.attribute(AttributePlace::Parameter(index), "align");
-    attribute.and_then(llvm::Attribute::number).unwrap_or(1) as u32
-}
-
-/// The type of a struct that a function takes by value.
-pub fn by_value_type(function: llvm::Value, index: u32) -> Option<llvm::Type> {
-    function.attribute(AttributePlace::Parameter(index), "byval")?.ty()
-}
 
 fn primitive(name: &str) -> Option<Op> {
     let fence = |reach| match reach {
@@ -171,7 +160,8 @@ impl<'c> Body<'_, '_, 'c> {
 
     fn transfer(&mut self, call: llvm::Value<'c>, name: &str) -> Result<Values> {
         let volatile = call.operand(3).as_int() != Some(0);
-        let mut place = |index| self.place(call.operand(index), alignment(call, index), volatile);
+        let mut place =
+            |index| self.place(call.operand(index), call.parameter_alignment(index), volatile);
         let to = place(0)?;
         let from = match name {
             "memmove" => Source::Move(place(1)?),

@@ -11,7 +11,7 @@ use super::body::{self, Body, post_order};
 use super::data::Data;
 use super::memory::Leaf;
 use super::objects::Objects;
-use super::{Result, bounds, by_value, calls, shape, signature, usage};
+use super::{Result, bounds, by_value, shape, signature, usage};
 use crate::llvm;
 
 /// What the functions of a kernel share while they are read.
@@ -157,8 +157,8 @@ impl<'c> Body<'_, '_, 'c> {
             });
             return Ok(parts.collect());
         };
-        if calls::by_value_type(kernel.source, index).is_some() {
-            let alignment = calls::alignment(kernel.source, index);
+        if kernel.source.by_value_type(index).is_some() {
+            let alignment = kernel.source.parameter_alignment(index);
             let object = kernel.objects.add(Space::Private, bytes.into(), alignment);
             kernel.structs.insert(object, by_value::Struct { offset, bytes });
             return Ok([self.object_address(object, Space::Private)][..].into());

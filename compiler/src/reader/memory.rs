@@ -69,7 +69,7 @@ impl Leaf {
             return unsupported("an image in memory");
         }
         let fields = shape::fields(ty)?;
-        let is_handle = ty.scalar().int_bits().or(ty.scalar().float_bits()).is_none();
+        let is_handle = ty.scalar().number_bits().is_none();
         let pieces = if is_handle {
             vec![Type::I64; fields.len()]
         } else if fields.iter().all(|&(ty, bits)| ty.is_number() && ty.bits() == bits) {

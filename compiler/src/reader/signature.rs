@@ -5,7 +5,6 @@ use scoria_interface::{
     Qualifiers,
 };
 
-use super::calls::{alignment, by_value_type};
 use super::{Result, shape};
 use crate::llvm::{self, AttributePlace};
 
@@ -39,7 +38,7 @@ pub fn describe(kernel: llvm::Value, layout: llvm::DataLayout) -> Result<KernelI
         let text = |list: &[llvm::Metadata]| {
             list.get(index as usize).and_then(|entry| entry.as_text()).unwrap_or_default()
         };
-        let ty = by_value_type(kernel, index).unwrap_or(parameter.ty());
+        let ty = kernel.by_value_type(index).unwrap_or(parameter.ty());
         let base_type = text(&base_types);
         let (kind, bytes, alignment) = match (image_shape(&base_type), ty.address_space()) {
             (Some(shape), _) => {
@@ -50,7 +49,7 @@ pub fn describe(kernel: llvm::Value, layout: llvm::DataLayout) -> Result<KernelI
             }
             _ if base_type == "sampler_t" => (ArgumentKind::Sampler, 4, 4),
             (_, Some(shape::LOCAL)) => {
-                let alignment = alignment(kernel, index).max(LEAST_LOCAL_ALIGNMENT);
+                let alignment = kernel.parameter_alignment(index).max(LEAST_LOCAL_ALIGNMENT);
                 (ArgumentKind::Local { alignment }, 4, 4)
             }
             (_, Some(space)) => {

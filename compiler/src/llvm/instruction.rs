@@ -1,82 +1,18 @@
-//! Questions that only the reader asks of LLVM.
-
-use std::ffi::CStr;
+//! The flags and other details of instructions.
 
 use llvm_sys::core::*;
 pub use llvm_sys::{LLVMAtomicOrdering as AtomicOrdering, LLVMAtomicRMWBinOp as AtomicOperation};
-use llvm_sys::{LLVMFastMathAllowContract, LLVMFastMathAllowReassoc, LLVMFastMathApproxFunc};
+use llvm_sys::{
+    LLVMFastMathAllowContract, LLVMFastMathAllowReassoc, LLVMFastMathAllowReciprocal,
+    LLVMFastMathApproxFunc,
+};
 
 use super::value::Class;
-use super::{IntPredicate, Opcode, RealPredicate, Type, TypeKind, Value, ValueKind};
+use super::{IntPredicate, Opcode, RealPredicate, Type, Value};
 
 const ACCESSES: &[Class] =
     &[LLVMIsALoadInst, LLVMIsAStoreInst, LLVMIsAAtomicRMWInst, LLVMIsAAtomicCmpXchgInst];
 
-impl Type<'_> {
-    /// The name of a target extension type, such as `spirv.Image`.
-    pub fn extension_name(self) -> Option<String> {
-        // SAFETY: the kind is checked, and the name is copied at once.
-        (self.kind() == TypeKind::LLVMTargetExtTypeKind).then(|| unsafe {
-            CStr::from_ptr(LLVMGetTargetExtTypeName(self.raw)).to_string_lossy().into_owned()
-        })
-    }
-}
-
-/// Constants.
-impl<'c> Value<'c> {
-    /// All bits are zero, or free to be.
-    pub fn is_zero_or_undefined(self) -> bool {
-        // SAFETY: both tests take any live value.
-        unsafe { LLVMIsNull(self.raw) != 0 || LLVMIsUndef(self.raw) != 0 }
-    }
-
-    /// The bits of an integer or floating-point constant, lowest word first.
-    pub fn constant_words(self) -> Option<Vec<u64>> {
-        if self.kind() == ValueKind::LLVMConstantFPValueKind {
-            let bits = self.ty().float_bits()?;
-            // SAFETY: the value is a constant, and the integer type is as wide as it.
-            let integer = Self::new(unsafe {
-                LLVMConstBitCast(
-                    self.raw,
-                    LLVMIntTypeInContext(LLVMGetValueContext(self.raw), bits),
-                )
-            });
-            return integer.constant_words();
-        }
-        if let Some(word) = self.as_int() {
-            return Some(vec![word]);
-        }
-        // The C interface shows a wider integer only as text.
-        let bits = self.ty().int_bits().filter(|_| self.is_a(LLVMIsAConstantInt))?;
-        let text = self.to_string();
-        let (_, number) = text.split_once(' ')?;
-        let sign = if number.starts_with('-') { -1 } else { 1 };
-        let mut words = vec![0; bits.div_ceil(64) as usize];
-        for digit in number.chars().filter_map(|digit| digit.to_digit(10)) {
-            let mut carry = sign * i128::from(digit);
-            for word in &mut words {
-                carry += i128::from(*word) * 10;
-                (*word, carry) = (carry as u64, carry >> 64);
-            }
-        }
-        *words.last_mut()? &= u64::MAX >> (bits.wrapping_neg() % 64);
-        Some(words)
-    }
-
-    /// A global variable that nothing writes.
-    pub fn is_read_only(self) -> bool {
-        // SAFETY: the class is checked.
-        unsafe { LLVMIsGlobalConstant(self.expect(&[LLVMIsAGlobalVariable])) != 0 }
-    }
-
-    /// What a global alias stands for.
-    pub fn aliasee(self) -> Option<Self> {
-        // SAFETY: the value is an alias.
-        self.is_a(LLVMIsAGlobalAlias).then(|| Self::new(unsafe { LLVMAliasGetAliasee(self.raw) }))
-    }
-}
-
-/// The details of instructions.
 impl<'c> Value<'c> {
     fn is_instruction(self, opcodes: &[Opcode]) -> bool {
         self.is_a(LLVMIsAInstruction) && self.opcode().is_some_and(|own| opcodes.contains(&own))
@@ -104,21 +40,26 @@ impl<'c> Value<'c> {
         self.is_instruction(&[Opcode::LLVMZExt]) && unsafe { LLVMGetNNeg(self.raw) } != 0
     }
 
-    fn has_fast_math(self, flags: u32) -> bool {
-        // SAFETY: the flags are read only from an instruction that has them.
-        self.is_a(LLVMIsAInstruction)
-            && unsafe {
-                LLVMCanValueUseFastMathFlags(self.raw) != 0
-                    && LLVMGetFastMathFlags(self.raw) & flags == flags
-            }
+    /// Zero for a value that can have none.
+    fn fast_math_flags(self) -> u32 {
+        // SAFETY: the value is an instruction.
+        let has_flags =
+            self.is_a(LLVMIsAInstruction) && unsafe { LLVMCanValueUseFastMathFlags(self.raw) } != 0;
+        // SAFETY: the instruction has the flags.
+        if has_flags { unsafe { LLVMGetFastMathFlags(self.raw) } } else { 0 }
     }
 
     pub fn may_contract(self) -> bool {
-        self.has_fast_math(LLVMFastMathAllowContract)
+        self.fast_math_flags() & LLVMFastMathAllowContract != 0
+    }
+
+    pub fn may_approximate(self) -> bool {
+        self.fast_math_flags() & (LLVMFastMathAllowReciprocal | LLVMFastMathApproxFunc) != 0
     }
 
     pub fn is_relaxed(self) -> bool {
-        self.has_fast_math(LLVMFastMathAllowReassoc | LLVMFastMathApproxFunc)
+        let both = LLVMFastMathAllowReassoc | LLVMFastMathApproxFunc;
+        self.fast_math_flags() & both == both
     }
 
     pub fn int_predicate(self) -> IntPredicate {

@@ -3,6 +3,7 @@
 //! [`pipeline`] is the place to start. A build goes through [`clang`] or [`il`], [`optimize`] (which
 //! calls [`builtins`]) and [`reader`]. A kernel then goes through [`native`] or `scoria_spirv`.
 
+mod address_space;
 mod builtins;
 mod clang;
 mod il;

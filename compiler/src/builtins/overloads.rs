@@ -7,6 +7,7 @@ use scoria_shaders::Piece;
 
 use super::emit::{Emitter, shaped_like};
 use super::signature::{Parameter, Signature, mangle};
+use crate::address_space;
 use crate::llvm::{AttributePlace, Module, Opcode, Type, TypeKind, Value};
 
 /// In the order of `enum Rounding` in the library.
@@ -228,7 +229,7 @@ impl<'c> Emitter<'_, 'c> {
         let one = count.ty().int(1);
         let stride = if given.len() == 5 { given[3] } else { one };
         let (parameters, to_stride, from_stride) = match to.ty().address_space() {
-            Some(3) => ("PU3AS3vPU3AS1Kvmmm", one, stride),
+            Some(address_space::LOCAL) => ("PU3AS3vPU3AS1Kvmmm", one, stride),
             _ => ("PU3AS1vPU3AS3Kvmmm", stride, one),
         };
         let mover = mangle(&format!("__group_copy_{element_bytes}"), parameters);

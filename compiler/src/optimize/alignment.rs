@@ -1,7 +1,8 @@
 //! Aligns variables better than their types ask, so that accesses to them can be wide. An array of
 //! packed structs would otherwise be read byte by byte.
 
-use super::{LOCAL_SPACE, definitions};
+use super::definitions;
+use crate::address_space;
 use crate::llvm::{Module, Opcode, Value};
 
 const WORD_BYTES: u32 = 4;
@@ -14,7 +15,7 @@ pub fn raise(module: &Module) {
     for variable in private.chain(module.globals().filter(|variable| !variable.is_declaration())) {
         let mut alignment = variable.alignment().max(WORD_BYTES);
         // Local memory is scarce, so this is done only where it needs no padding.
-        if variable.ty().address_space() == Some(LOCAL_SPACE)
+        if variable.ty().address_space() == Some(address_space::LOCAL)
             && module
                 .data_layout()
                 .size_of(variable.value_type())

@@ -4,7 +4,8 @@ use llvm_sys::LLVMCallConv;
 use scoria_il::KERNEL_BODY_PREFIX;
 use scoria_interface::Failure;
 
-use super::{GLOBAL_SPACE, definitions, program_error};
+use super::{definitions, program_error};
+use crate::address_space;
 use crate::llvm::{Linkage, Module, Value};
 
 /// A SPIR-V module imports another's kernel under its plain name, and means its body.
@@ -31,7 +32,7 @@ pub fn internalize(module: &Module) {
     for variable in module.globals().filter(|variable| !variable.is_declaration()) {
         if variable.linkage() == Linkage::LLVMAppendingLinkage {
             variable.erase();
-        } else if variable.ty().address_space() != Some(GLOBAL_SPACE) {
+        } else if variable.ty().address_space() != Some(address_space::GLOBAL) {
             variable.set_linkage(Linkage::LLVMInternalLinkage);
         }
     }

@@ -30,11 +30,6 @@ use crate::math_mode::MathMode;
 const DATA_LAYOUT: &str = "e-p:64:64:64:32-p1:64:64-p2:64:64-p3:64:64:64:32-p4:64:64-i64:64-v16:16-v24:32-\
                            v32:32-v48:64-v96:128-v192:256-v256:256-v512:512-v1024:1024-n8:16:32:64-G1";
 
-const GLOBAL_SPACE: u32 = 1;
-const CONSTANT_SPACE: u32 = 2;
-const LOCAL_SPACE: u32 = 3;
-const GENERIC_SPACE: u32 = 4;
-
 const COMBINE: &str = "instcombine<no-verify-fixpoint>";
 const SIMPLIFY_CFG: &str = "simplifycfg<switch-range-to-icmp>";
 

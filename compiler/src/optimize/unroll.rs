@@ -5,7 +5,8 @@
 
 use std::collections::HashSet;
 
-use super::{CONSTANT_SPACE, definitions};
+use super::definitions;
+use crate::address_space;
 use crate::llvm::Opcode::*;
 use crate::llvm::{Metadata, Module, Value, ValueKind};
 
@@ -100,7 +101,7 @@ fn counters_that_index(array: Value) -> Option<Vec<Value>> {
             LLVMPHI => counters.push(value),
             LLVMCall if !value.callee()?.is_intrinsic() => return None,
             // The search goes on through a load's address, which must lie in a constant table.
-            LLVMLoad if value.operand(0).ty().address_space() != Some(CONSTANT_SPACE) => {
+            LLVMLoad if value.operand(0).ty().address_space() != Some(address_space::CONSTANT) => {
                 return None;
             }
             _ => {}

@@ -8,6 +8,7 @@ use scoria_ir::{
 use super::body::Body;
 use super::float_intrinsics::extreme;
 use super::{Result, shape, unsupported};
+use crate::address_space;
 use crate::llvm::{self, AtomicOperation, AtomicOrdering};
 
 fn scope(instruction: llvm::Value) -> Scope {
@@ -70,7 +71,7 @@ impl<'c> Body<'_, '_, 'c> {
             _ => Ordering::Relaxed,
         };
         // Only the group can see local memory.
-        let is_local = pointer.ty().address_space() == Some(shape::LOCAL);
+        let is_local = pointer.ty().address_space() == Some(address_space::LOCAL);
         let scope = if is_local { Scope::Group } else { scope(atomic) };
         Ok(Site { pointer: self.scalar(pointer)?, ordering, scope, ty: shape::scalar(ty)?, word })
     }

@@ -4,6 +4,7 @@ use scoria_ir::{Space, Values};
 
 use super::body::Body;
 use super::{Result, shape, unsupported};
+use crate::address_space;
 use crate::llvm::{self, ValueKind};
 
 impl<'c> Body<'_, '_, 'c> {
@@ -31,7 +32,7 @@ impl<'c> Body<'_, '_, 'c> {
     }
 
     fn variable(&mut self, variable: llvm::Value<'c>) -> Result<Values> {
-        let address = if variable.ty().address_space() == Some(shape::LOCAL) {
+        let address = if variable.ty().address_space() == Some(address_space::LOCAL) {
             let object = self.kernel.local_variable(variable);
             self.object_address(object, Space::Local)
         } else {

@@ -6,6 +6,7 @@ use scoria_interface::{Failure, FailureKind, ProgramData};
 
 use super::memory::Steps;
 use super::{Result, shape, unsupported};
+use crate::address_space;
 use crate::llvm::{self, Opcode, ValueKind};
 
 /// The data must fit in a reply.
@@ -31,7 +32,7 @@ impl<'c> Data<'c> {
             return Ok(offset);
         }
         let space = variable.ty().address_space();
-        if !matches!(space, Some(shape::GLOBAL | shape::CONSTANT)) {
+        if !matches!(space, Some(address_space::GLOBAL | address_space::CONSTANT)) {
             return unsupported(variable);
         }
         let Some(initializer) = variable.initializer() else {
@@ -48,7 +49,7 @@ impl<'c> Data<'c> {
         }
         self.data.bytes.resize((offset + bytes.max(1)).next_multiple_of(4) as usize, 0);
         self.data.alignment = self.data.alignment.max(alignment);
-        if space == Some(shape::GLOBAL) {
+        if space == Some(address_space::GLOBAL) {
             self.data.variable_bytes += bytes;
         }
         self.offsets.insert(variable, offset);

@@ -12,7 +12,7 @@ use super::data::Data;
 use super::memory::Leaf;
 use super::objects::Objects;
 use super::{Result, bounds, by_value, shape, signature, usage};
-use crate::llvm;
+use crate::{address_space, llvm};
 
 /// What the functions of a kernel share while they are read.
 pub struct Kernel<'k, 'c> {
@@ -131,8 +131,8 @@ impl<'c> Kernel<'_, 'c> {
 
     /// Where the argument block has the address of the data, and the variable's offset in that.
     pub fn program_variable(&mut self, variable: llvm::Value<'c>) -> Result<(u32, u64)> {
-        self.has_variables |=
-            variable.ty().address_space() == Some(shape::GLOBAL) && !variable.is_read_only();
+        self.has_variables |= variable.ty().address_space() == Some(address_space::GLOBAL)
+            && !variable.is_read_only();
         let KernelInfo { program_data_offset, block_bytes, .. } = &mut self.info;
         let base =
             *program_data_offset.get_or_insert_with(|| signature::reserve(block_bytes, 8, 8));

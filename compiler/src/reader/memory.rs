@@ -8,6 +8,7 @@ use scoria_ir::{
 use super::body::Body;
 use super::integer::Int;
 use super::{Result, shape, unsupported};
+use crate::address_space;
 use crate::llvm::{self, AtomicOrdering, TypeKind};
 
 /// What a `getelementptr` adds to its base.
@@ -184,7 +185,7 @@ impl<'c> Body<'_, '_, 'c> {
         alignment: u32,
         volatile: bool,
     ) -> Result<Place> {
-        let invariant = !volatile && pointer.ty().address_space() == Some(shape::CONSTANT);
+        let invariant = !volatile && pointer.ty().address_space() == Some(address_space::CONSTANT);
         let access = MemoryAccess { alignment: alignment.max(1), volatile, invariant };
         Ok(Place { pointer: self.scalar(pointer)?, access })
     }

@@ -9,14 +9,8 @@ use scoria_ir::{Space, Type};
 
 use super::integer::Int;
 use super::{Result, unsupported};
+use crate::address_space::{CONSTANT, GENERIC, GLOBAL, LOCAL, PRIVATE};
 use crate::llvm::{self, TypeKind};
-
-/// The numbers of SPIR's address spaces.
-pub const PRIVATE: u32 = 0;
-pub const GLOBAL: u32 = 1;
-pub const CONSTANT: u32 = 2;
-pub const LOCAL: u32 = 3;
-pub const GENERIC: u32 = 4;
 
 /// The type of each part, and how many of its bits count.
 pub fn fields(ty: llvm::Type) -> Result<Vec<(Type, u32)>> {

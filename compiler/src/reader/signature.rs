@@ -5,7 +5,8 @@ use scoria_interface::{
     Qualifiers,
 };
 
-use super::{Result, shape};
+use super::Result;
+use crate::address_space;
 use crate::llvm::{self, AttributePlace};
 
 /// Far above any device's `CL_DEVICE_MAX_PARAMETER_SIZE`.
@@ -48,12 +49,12 @@ pub fn describe(kernel: llvm::Value, layout: llvm::DataLayout) -> Result<KernelI
                 (ArgumentKind::Image { shape, access }, 8 + 4 * IMAGE_WORDS as u64, 8)
             }
             _ if base_type == "sampler_t" => (ArgumentKind::Sampler, 4, 4),
-            (_, Some(shape::LOCAL)) => {
+            (_, Some(address_space::LOCAL)) => {
                 let alignment = kernel.parameter_alignment(index).max(LEAST_LOCAL_ALIGNMENT);
                 (ArgumentKind::Local { alignment }, 4, 4)
             }
             (_, Some(space)) => {
-                let (constant, access) = (space == shape::CONSTANT, Access::default());
+                let (constant, access) = (space == address_space::CONSTANT, Access::default());
                 (ArgumentKind::Buffer { constant, access }, 8, 8)
             }
             _ => {

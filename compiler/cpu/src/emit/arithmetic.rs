@@ -5,7 +5,8 @@
 use scoria_interface::Isa;
 use scoria_ir::{BinaryOp, CastOp, Flags, Op, Predicate, TernaryOp, Type, UnaryOp};
 
-use super::writer::{Element, Operand, Ty, Writer};
+use super::operand::{Element, Operand, Ty};
+use super::writer::Writer;
 
 pub struct Arithmetic<'a> {
     pub writer: &'a mut Writer,

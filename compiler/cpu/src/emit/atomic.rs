@@ -3,7 +3,8 @@
 use scoria_ir::{AtomicOp, Ordering, Type};
 
 use super::access::RowAccess;
-use super::writer::{Element, Operand, POINTER, Ty, Writer};
+use super::operand::{Element, Operand, POINTER, Ty};
+use super::writer::Writer;
 
 pub struct RowAtomic {
     pub access: RowAccess,

@@ -8,8 +8,9 @@ use std::fmt::Write;
 
 use scoria_ir::{Edge, FunctionId, Terminator, Type, Value};
 
+use super::operand::{Element, Operand, Ty, list};
 use super::values::{Emitter, Item, Slot, frame};
-use super::writer::{Element, Label, Operand, Ty, list};
+use super::writer::{Label, Writer};
 use super::{Context, FINISHED};
 use crate::analysis::{Exit, Mask, Position};
 
@@ -291,7 +292,7 @@ impl Control<'_> {
 
 impl Inbox {
     /// Poison tells LLVM that a parameter's register is free until the next edge assigns it.
-    fn clear(&self, writer: &mut super::writer::Writer) {
+    fn clear(&self, writer: &mut Writer) {
         self.mask.iter().for_each(|slot| writer.store(&slot.ty.constant(0), &slot.pointer));
         if !self.in_frame {
             self.params

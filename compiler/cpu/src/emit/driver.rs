@@ -10,7 +10,8 @@ use scoria_interface::Call;
 use scoria_ir::Type;
 
 use super::access::{SINK_BYTES, sink};
-use super::writer::{Operand, POINTER, Ty, Writer, list};
+use super::operand::{Operand, POINTER, Ty, list};
+use super::writer::Writer;
 use super::{Context, FINISHED};
 use crate::ENTRY;
 use crate::tiling::has_barriers;

@@ -4,8 +4,8 @@ use scoria_ir::{FunctionId, Inst, Op, Scope, Type};
 
 use super::Context;
 use super::arithmetic::Arithmetic;
+use super::operand::{Operand, POINTER, list};
 use super::values::{Emitter, Item};
-use super::writer::{Operand, POINTER, list};
 
 impl Emitter<'_> {
     pub fn instruction(&mut self, inst: &Inst) {

@@ -6,8 +6,8 @@ use scoria_ir::{AtomicOp, CastOp, Inst, MemoryAccess, Op, Ordering, Space, Type,
 
 use super::access::{Place, RowAccess};
 use super::atomic::RowAtomic;
+use super::operand::{Operand, POINTER};
 use super::values::{Emitter, Item};
-use super::writer::{Operand, POINTER};
 use crate::analysis::Lanes;
 
 /// A pointer taken apart, as far as lowering has prepared it.

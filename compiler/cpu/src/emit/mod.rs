@@ -7,6 +7,7 @@ mod control;
 mod driver;
 mod instructions;
 mod memory;
+mod operand;
 mod sub_groups;
 mod transpose;
 mod values;
@@ -16,7 +17,8 @@ use scoria_interface::CpuVariant;
 use scoria_ir::{FunctionId, Module, Space, Type};
 
 use self::control::emit_function;
-use self::writer::{METADATA, Operand, POINTER, Ty, list};
+use self::operand::{Operand, POINTER, Ty, list};
+use self::writer::METADATA;
 use crate::Vectorized;
 use crate::analysis::{Plan, Shape};
 use crate::tiling::Tiling;

@@ -2,8 +2,8 @@
 
 use scoria_ir::{Inst, SubGroupOp, Type};
 
+use super::operand::{Operand, Ty};
 use super::values::{Emitter, Item};
-use super::writer::{Operand, Ty};
 
 impl Emitter<'_> {
     pub fn sub_group(&mut self, op: SubGroupOp, inst: &Inst) {

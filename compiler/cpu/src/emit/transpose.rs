@@ -1,6 +1,7 @@
 //! Between vectors that hold one field of each lane and memory that holds one record after another.
 
-use super::writer::{Operand, Writer};
+use super::operand::Operand;
+use super::writer::Writer;
 
 impl Writer {
     /// `chunks`, end to end, hold a record of as many fields for each lane. Gives each field.

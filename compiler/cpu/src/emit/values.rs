@@ -9,7 +9,8 @@ use cranelift_entity::SecondaryMap;
 use scoria_ir::{Function, FunctionId, Inst, Op, Query, Type, Value};
 
 use super::Context;
-use super::writer::{INVARIANT, Operand, POINTER, Ty, Writer};
+use super::operand::{Operand, POINTER, Ty};
+use super::writer::{INVARIANT, Writer};
 use crate::analysis::{FunctionPlan, Lanes, Mask, Position, Shape};
 use crate::lower::grid_offset;
 

@@ -1,6 +1,8 @@
 //! `scoria-cc FILE`: compiles a file with no device, to check it, to make a program binary or to show
 //! what a stage makes of it.
 
+mod device;
+
 use std::error::Error;
 use std::io::{self, Write};
 use std::path::PathBuf;
@@ -10,20 +12,10 @@ use std::{env, fs};
 use clap::ValueEnum;
 use scoria_interface::*;
 
+use self::device::Device;
 use crate::llvm::Context;
 use crate::native::{self, Listing};
 use crate::{optimize, pipeline};
-
-/// What the targets have beyond [`COMMON_EXTENSIONS`].
-const OPTIONAL_EXTENSIONS: [&str; 7] = [
-    "__opencl_c_fp64",
-    "__opencl_c_generic_address_space",
-    "__opencl_c_program_scope_global_variables",
-    "cl_khr_fp16",
-    "cl_khr_fp64",
-    "cl_khr_int64_base_atomics",
-    "cl_khr_int64_extended_atomics",
-];
 
 #[derive(clap::Args)]
 #[group(id = "offline")]
@@ -48,7 +40,7 @@ pub struct Arguments {
     /// Only this kernel.
     #[arg(long)]
     kernel: Option<String>,
-    /// The work-group size of CPU code.
+    /// The work-group size to generate code for, unless the kernel requires one.
     #[arg(long, num_args = 3, value_names = ["X", "Y", "Z"], default_values_t = [64, 1, 1])]
     group: Vec<u32>,
 }
@@ -77,51 +69,6 @@ enum Stage {
     Times,
 }
 
-#[derive(Clone, Copy, PartialEq, ValueEnum)]
-enum Device {
-    Sse2,
-    Avx2,
-    Avx512,
-    /// A GPU with every optional feature.
-    Vulkan,
-    /// A GPU with no optional Vulkan feature but doubles.
-    VulkanBare,
-}
-
-impl Device {
-    fn isa(self) -> Option<Isa> {
-        match self {
-            Self::Sse2 => Some(Isa::Sse2),
-            Self::Avx2 => Some(Isa::Avx2),
-            Self::Avx512 => Some(Isa::Avx512),
-            Self::Vulkan | Self::VulkanBare => None,
-        }
-    }
-
-    fn target(self) -> Target {
-        if let Some(isa) = self.isa() {
-            return Target::new(
-                TargetKind::Cpu,
-                isa.arithmetic(),
-                Some(isa.lanes()),
-                OPTIONAL_EXTENSIONS,
-            );
-        }
-        let full = self == Self::Vulkan;
-        let arithmetic = Arithmetic {
-            fused_fma: full,
-            exact_float_division: false,
-            exact_double_division: full,
-            half_conversion: full,
-            half_arithmetic: full,
-            accurate_exp2: full,
-            float_denormals: false,
-            ..Isa::Avx2.arithmetic()
-        };
-        Target::new(TargetKind::Vulkan, arithmetic, full.then_some(32), OPTIONAL_EXTENSIONS)
-    }
-}
-
 impl Arguments {
     fn stage(&self) -> Stage {
         self.emit.unwrap_or(match self.output {
@@ -129,32 +76,6 @@ impl Arguments {
             None if self.check => Stage::Binary,
             None => Stage::Ir,
         })
-    }
-
-    fn variant(&self, kernel: &KernelInfo) -> Variant {
-        let group =
-            kernel.required_group_size.unwrap_or([self.group[0], self.group[1], self.group[2]]);
-        if let Some(isa) = self.target.isa() {
-            let flat = Layout::Flat { most_rows: MOST_ROWS, stacked: group[1] > 1, whole: true };
-            let layout = if kernel.observes_groups { Layout::Groups(group) } else { flat };
-            return Variant::Cpu(CpuVariant {
-                isa,
-                layout,
-                small_buffers: true,
-                aligned: true,
-                workload: Workload::Heavy,
-            });
-        }
-        let full = self.target == Device::Vulkan;
-        let mut variant =
-            VulkanVariant { float64: true, push_constant_bytes: 128, ..Default::default() };
-        let v = &mut variant;
-        (v.small_buffers, v.group_size) = (true, kernel.observes_groups.then_some(group));
-        [v.int8, v.int16, v.float16, v.explicit_local_layout, v.memory_model] = [full; 5];
-        [v.global_int64_atomics, v.local_int64_atomics, v.global_float_atomic_add] = [full; 3];
-        v.has_spare_multiplier = full;
-        [v.preserve_specials, v.round_to_even] = [[full; 3]; 2];
-        Variant::Vulkan(variant)
     }
 }
 
@@ -226,8 +147,9 @@ fn print_kernel(
     arguments: &Arguments,
     mut kernel: KernelInfo,
 ) -> Result<(), Box<dyn Error>> {
+    let group = [0, 1, 2].map(|d| arguments.group[d]);
     let key = VariantKey {
-        variant: arguments.variant(&kernel),
+        variant: arguments.target.variant(&kernel, group),
         known_words: Vec::new(),
         global_size: None,
         separate_buffers: true,

@@ -43,6 +43,9 @@ HELPER T square_root(T x) { return __builtin_elementwise_sqrt(x); }
 HELPER T nearest_integer(T x) { return __builtin_elementwise_rint(x); }
 HELPER T fused(T x, T y, T z) { return __builtin_elementwise_fma(x, y, z); }
 
+// Finite and not zero, by its bits, since a device may flush a denormal.
+HELPER bool is_ordinary(T x) { return (Unsigned)(magnitude_bits(x) - 1) < INFINITY_BITS - 1; }
+
 // These give the other operand for a NaN.
 HELPER T least(T x, T y) { return __builtin_elementwise_minnum(x, y); }
 HELPER T greatest(T x, T y) { return __builtin_elementwise_maxnum(x, y); }

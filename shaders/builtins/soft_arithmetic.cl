@@ -28,8 +28,6 @@ HELPER T pack(bool negative, ulong bits, int exponent) {
   return from_bits(result | (negative ? SIGN_BIT : 0));
 }
 
-HELPER bool is_ordinary(T x) { return magnitude_bits(x) - 1 < INFINITY_BITS - 1; }
-
 // A number that a device which flushes denormals treats as `x` when the other operand is zero,
 // infinite or NaN.
 HELPER T token(T x) { return is_ordinary(x) ? with_sign(1, x) : x; }

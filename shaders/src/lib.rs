@@ -1,8 +1,8 @@
 //! Scoria's device code in OpenCL C, as LLVM bitcode.
 //!
 //! The built-in library is cut into small pieces, so that a build reads only those that it calls.
-//! Each `.cl` file under `builtins/` is a piece, or one for each type if its first line is
-//! `// For each T: float double`. One more piece holds the math that comes from libclc.
+//! Each `.cl` file under `builtins/` and `images/` is a piece, or one for each type if its first
+//! line is `// For each T: float double`. One more piece holds the math that comes from libclc.
 //!
 //! Functions that work lane by lane are written for scalars only, with private pointers. The
 //! compiler derives the other overloads.

@@ -1,9 +1,9 @@
 //! Links the built-in library into a program.
 //!
-//! Each declared function is looked up by its mangled name in the library's index. The library
-//! holds scalar functions only, so an overload that differs from one of them in shape alone gets a
-//! generated body (see [`overloads`]). Only the pieces that a program calls are read, and only the
-//! bodies that it needs.
+//! Each declared function is looked up by its mangled name in the library's index. What works lane
+//! by lane is there for scalars only, so an overload that differs in shape alone gets a generated
+//! body (see [`overloads`]). Only the pieces that a program calls are read, and only the bodies
+//! that it needs.
 
 mod arithmetic;
 mod emit;

@@ -65,22 +65,20 @@ BUILTIN T modf(T x, private T *whole) {
   return with_sign(is_infinite(x) ? 0 : x - *whole, x);
 }
 
-HELPER bool has_exponent(T x) { return (Unsigned)(magnitude_bits(x) - 1) < INFINITY_BITS - 1; }
-
 BUILTIN T frexp(T x, private int *exponent) {
   Unpacked parts = unpack(x);
-  *exponent = has_exponent(x) ? parts.exponent + 1 : 0;
+  *exponent = is_ordinary(x) ? parts.exponent + 1 : 0;
   T fraction = from_bits((parts.significand & FRACTION_MASK) | bits_of(0.5f));
-  return has_exponent(x) ? with_sign(fraction, x) : x;
+  return is_ordinary(x) ? with_sign(fraction, x) : x;
 }
 
 BUILTIN int ilogb(T x) {
-  if (has_exponent(x)) return unpack(x).exponent;
+  if (is_ordinary(x)) return unpack(x).exponent;
   return is_nan(x) ? FP_ILOGBNAN : is_infinite(x) ? INT_MAX : FP_ILOGB0;
 }
 
 BUILTIN T logb(T x) {
-  if (has_exponent(x)) return unpack(x).exponent;
+  if (is_ordinary(x)) return unpack(x).exponent;
   return x == 0 ? -INFINITE : magnitude(x);
 }
 

@@ -1,6 +1,7 @@
 //! The table of image formats: where each channel lies in a texel, and how it is encoded.
 
 use half::f16;
+use opencl_sys as cl;
 use smallvec::SmallVec;
 
 use crate::{Result, ensure, error};
@@ -27,23 +28,22 @@ enum Packing {
 use Encoding::*;
 use Packing::{Even, Packed};
 
-/// By the values of `cl_channel_type`.
 const TYPES: [(u32, Encoding, Packing); 15] = [
-    (0x10D0, Snorm, Even(8)),
-    (0x10D1, Snorm, Even(16)),
-    (0x10D2, Unorm, Even(8)),
-    (0x10D3, Unorm, Even(16)),
-    (0x10D4, Unorm, Packed([5, 6, 5])),
-    (0x10D5, Unorm, Packed([5, 5, 5])),
-    (0x10D6, Unorm, Packed([10, 10, 10])),
-    (0x10D7, Signed, Even(8)),
-    (0x10D8, Signed, Even(16)),
-    (0x10D9, Signed, Even(32)),
-    (0x10DA, Unsigned, Even(8)),
-    (0x10DB, Unsigned, Even(16)),
-    (0x10DC, Unsigned, Even(32)),
-    (0x10DD, Float, Even(16)),
-    (0x10DE, Float, Even(32)),
+    (cl::CL_SNORM_INT8, Snorm, Even(8)),
+    (cl::CL_SNORM_INT16, Snorm, Even(16)),
+    (cl::CL_UNORM_INT8, Unorm, Even(8)),
+    (cl::CL_UNORM_INT16, Unorm, Even(16)),
+    (cl::CL_UNORM_SHORT_565, Unorm, Packed([5, 6, 5])),
+    (cl::CL_UNORM_SHORT_555, Unorm, Packed([5, 5, 5])),
+    (cl::CL_UNORM_INT_101010, Unorm, Packed([10, 10, 10])),
+    (cl::CL_SIGNED_INT8, Signed, Even(8)),
+    (cl::CL_SIGNED_INT16, Signed, Even(16)),
+    (cl::CL_SIGNED_INT32, Signed, Even(32)),
+    (cl::CL_UNSIGNED_INT8, Unsigned, Even(8)),
+    (cl::CL_UNSIGNED_INT16, Unsigned, Even(16)),
+    (cl::CL_UNSIGNED_INT32, Unsigned, Even(32)),
+    (cl::CL_HALF_FLOAT, Float, Even(16)),
+    (cl::CL_FLOAT, Float, Even(32)),
 ];
 
 /// The channel types that go with an order.
@@ -56,29 +56,29 @@ enum Takes {
     SrgbBytes,
 }
 
-/// By the values of `cl_channel_order`: the channels in memory, whether the border is opaque, and
-/// the types. `l` is red, green and blue at once, and `i` is all four.
+/// For each order: the channels in memory, whether the border is opaque, and the types.
+/// `l` is red, green and blue at once, and `i` is all four.
 const ORDERS: [(u32, &str, bool, Takes); 16] = [
-    (0x10B0, "r", true, Takes::Any),
-    (0x10B1, "a", false, Takes::Any),
-    (0x10B2, "rg", true, Takes::Any),
-    (0x10B3, "ra", false, Takes::Any),
-    (0x10B4, "rgb", true, Takes::PackedOnly),
-    (0x10B5, "rgba", false, Takes::Any),
-    (0x10B6, "bgra", false, Takes::Bytes),
-    (0x10B7, "argb", false, Takes::Bytes),
-    (0x10B8, "i", false, Takes::NoIntegers),
-    (0x10B9, "l", true, Takes::NoIntegers),
-    (0x10BA, "r", false, Takes::Any),
-    (0x10BB, "rg", false, Takes::Any),
-    (0x10BC, "rgb", false, Takes::PackedOnly),
-    (0x10C1, "rgba", false, Takes::SrgbBytes),
-    (0x10C2, "bgra", false, Takes::SrgbBytes),
-    (0x10C3, "abgr", false, Takes::Bytes),
+    (cl::CL_R, "r", true, Takes::Any),
+    (cl::CL_A, "a", false, Takes::Any),
+    (cl::CL_RG, "rg", true, Takes::Any),
+    (cl::CL_RA, "ra", false, Takes::Any),
+    (cl::CL_RGB, "rgb", true, Takes::PackedOnly),
+    (cl::CL_RGBA, "rgba", false, Takes::Any),
+    (cl::CL_BGRA, "bgra", false, Takes::Bytes),
+    (cl::CL_ARGB, "argb", false, Takes::Bytes),
+    (cl::CL_INTENSITY, "i", false, Takes::NoIntegers),
+    (cl::CL_LUMINANCE, "l", true, Takes::NoIntegers),
+    (cl::CL_Rx, "r", false, Takes::Any),
+    (cl::CL_RGx, "rg", false, Takes::Any),
+    (cl::CL_RGBx, "rgb", false, Takes::PackedOnly),
+    (cl::CL_sRGBA, "rgba", false, Takes::SrgbBytes),
+    (cl::CL_sBGRA, "bgra", false, Takes::SrgbBytes),
+    (cl::CL_ABGR, "abgr", false, Takes::Bytes),
 ];
 
 /// Orders and types that OpenCL names and Scoria lacks: depth, sRGB without alpha, and so on.
-const ABSENT_ORDERS: std::ops::RangeInclusive<u32> = 0x10BD..=0x10C0;
+const ABSENT_ORDERS: std::ops::RangeInclusive<u32> = cl::CL_DEPTH..=cl::CL_sRGBx;
 const ABSENT_TYPES: std::ops::RangeInclusive<u32> = 0x10DF..=0x10E0;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

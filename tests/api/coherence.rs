@@ -277,11 +277,7 @@ fn check_against_the_model(devices: &[cl_device_id]) {
 
 #[test]
 fn two_devices_match_the_model() {
-    in_child(|| {
-        check_against_the_model(
-            &[DeviceKind::Cpu, DeviceKind::Vulkan].map(|kind| kind.device().id()),
-        )
-    });
+    in_child(|| check_against_the_model(&both_devices()));
 }
 
 #[test]

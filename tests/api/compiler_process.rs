@@ -6,6 +6,7 @@ use std::time::Duration;
 use std::{env, fs, thread};
 
 use opencl3::kernel::Kernel;
+use scoria_tests::commands::eventually;
 use scoria_tests::prelude::*;
 
 const CPU: DeviceKind = DeviceKind::Cpu;
@@ -39,13 +40,6 @@ fn signal(process: i32, signal: i32) {
     assert_eq!(unsafe { libc::kill(process, signal) }, 0);
 }
 
-fn wait_until(condition: impl Fn() -> bool) {
-    assert!((0..6000).any(|_| {
-        thread::sleep(Duration::from_millis(10));
-        condition()
-    }));
-}
-
 /// Source that the preprocessor works on for hours, in little memory.
 fn endless_source() -> &'static str {
     "#if __INCLUDE_LEVEL__ < 60\n#include \"endless.h\"\n#include \"endless.h\"\n#endif\n"
@@ -60,7 +54,7 @@ fn start_endless_build(cl: &Session) -> cl_program {
     let program = program.unwrap();
     let status = cl!(clBuildProgram(program, 0, null(), c"-I.".as_ptr(), Some(ignore), null_mut()));
     assert_eq!(status, CL_SUCCESS);
-    wait_until(|| compilers().len() == 1);
+    eventually(|| compilers().len() == 1);
     program
 }
 
@@ -185,7 +179,7 @@ fn a_killed_compiler_fails_only_its_own_build() {
         assert_eq!(again, CL_INVALID_OPERATION);
 
         compilers().into_iter().for_each(|process| signal(process, libc::SIGKILL));
-        wait_until(|| status() == Ok(CL_BUILD_ERROR));
+        eventually(|| status() == Ok(CL_BUILD_ERROR));
         let log = info!(String, clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_LOG));
         assert!(log.as_ref().unwrap().contains("SIGKILL"), "{log:?}");
         assert_eq!(parent_of(busy), None);
@@ -229,7 +223,7 @@ fn a_busy_compiler_ends_with_a_killed_host() {
         signal(std::process::id() as i32, libc::SIGKILL);
     });
     let compiler = fs::read_to_string(child.work_folder().join("compiler")).unwrap();
-    wait_until(|| parent_of(compiler.parse().unwrap()).is_none());
+    eventually(|| parent_of(compiler.parse().unwrap()).is_none());
 }
 
 #[test]

@@ -6,10 +6,6 @@ use std::sync::Mutex;
 use scoria_tests::commands::*;
 use scoria_tests::prelude::*;
 
-fn both_devices() -> [cl_device_id; 2] {
-    [DeviceKind::Cpu, DeviceKind::Vulkan].map(|kind| kind.device().id())
-}
-
 fn from_type(properties: &[cl_context_properties], types: cl_device_type) -> Made {
     create!(clCreateContextFromType(properties.as_ptr(), types, None, null_mut()))
 }

@@ -213,7 +213,7 @@ fn a_callback_may_enqueue_and_wait() {
 #[test]
 fn polling_alone_completes_a_chain_across_devices() {
     in_child(|| {
-        let devices = [DeviceKind::Cpu, DeviceKind::Vulkan].map(|kind| kind.device().id());
+        let devices = both_devices();
         let context = context_of(&devices);
         let queues = devices.map(|device| Queue::new(context, device, IN_ORDER));
         let (memory, mut result) = (buffer(context, 0, 20), [0]);
@@ -307,7 +307,7 @@ fn a_native_kernel_gets_a_copy_of_its_arguments_with_addresses() {
 #[test]
 fn many_threads_share_queues_and_events() {
     in_child(|| {
-        let devices = [DeviceKind::Cpu, DeviceKind::Vulkan].map(|kind| kind.device().id());
+        let devices = both_devices();
         let context = context_of(&devices);
         let queues = devices.map(|device| Queue::new(context, device, OUT_OF_ORDER).0 as usize);
         let (context, shared) = (context as usize, buffer(context, 0, 16) as usize);

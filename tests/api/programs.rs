@@ -6,6 +6,7 @@ use std::sync::mpsc::{Sender, channel};
 use opencl3::command_queue::CommandQueue;
 use opencl3::context::Context;
 use opencl3::kernel::Kernel;
+use scoria_tests::commands::both_devices;
 use scoria_tests::prelude::*;
 
 const STORE: &str = "kernel void k(global int *x) { *x = N; }";
@@ -175,7 +176,7 @@ fn a_binary_runs_on_either_device_and_damage_is_refused() {
 #[test]
 fn each_device_of_a_context_has_its_own_build() {
     in_child(|| {
-        let devices = [DeviceKind::Cpu, DeviceKind::Vulkan].map(|kind| kind.device().id());
+        let devices = both_devices();
         let context = create!(clCreateContext(null(), 2, devices.as_ptr(), None, null_mut()));
         let (context, source) = (context.unwrap(), c"kernel void k(T x) {}".as_ptr());
         let program = create!(clCreateProgramWithSource(context, 1, &source, null())).unwrap();

@@ -14,6 +14,7 @@ use std::time::Duration;
 use std::{env, fs};
 
 use scoria_tests::prelude::*;
+use scoria_tests::words::{checksum, input};
 
 use self::statements::{OUT_WORDS_PER_ITEM, Sample};
 
@@ -46,11 +47,7 @@ fn chosen_seeds() -> Option<Range<u64>> {
 
 fn print_checksums() {
     let cl = Session::open(DeviceKind::named(&env::var("SCORIA_DEVICES").unwrap()));
-    let noise = (0..1024).scan(1u32, |x, _| {
-        *x = x.wrapping_mul(1664525).wrapping_add(1013904223);
-        Some(*x)
-    });
-    let input = cl.buffer(&noise.collect::<Vec<_>>());
+    let input = cl.buffer(&input());
     let samples: Vec<_> = chosen_seeds().unwrap().map(|seed| (seed, Sample::new(seed))).collect();
     // Starting a build takes PoCL longer than a kernel does, so those with one set of options share it.
     let build = |options: &str| {
@@ -65,9 +62,7 @@ fn print_checksums() {
         let kernel = opencl3::kernel::Kernel::create(program, &format!("test_{seed}")).unwrap();
         let out = cl.zeroed::<u32>(items * OUT_WORDS_PER_ITEM);
         cl.launch(&kernel, &[&out, &input], &[items], &[group]);
-        let weighted =
-            cl.read(&out).into_iter().zip((1..).step_by(2)).map(|(x, w)| x.wrapping_mul(w));
-        println!("\nchecksum {seed} {}", weighted.fold(0, u32::wrapping_add));
+        println!("\nchecksum {seed} {}", checksum(&cl.read(&out)));
     }
 }
 

@@ -4,6 +4,8 @@
 use std::fs;
 use std::path::Path;
 
+use scoria_tests::words::checksum;
+
 const DEFAULT_ITEMS: usize = 256;
 
 #[derive(Default)]
@@ -94,12 +96,6 @@ impl Case {
             _ => Ok(()),
         }
     }
-}
-
-pub fn checksum(out: &[u32]) -> u32 {
-    let weighted =
-        out.iter().zip((1u32..).step_by(2)).map(|(word, weight)| word.wrapping_mul(weight));
-    weighted.fold(0, u32::wrapping_add)
 }
 
 /// The bits of `0x1f`, `31`, `-1` or `1.5f`.

@@ -1,14 +1,13 @@
 //! What a child process does: builds and launches one kernel test on one device.
 
-use std::iter::successors;
-
 use opencl3::error_codes::ClError;
 use opencl3::kernel::Kernel;
 use opencl3::program::Program;
 use scoria_tests::Argument;
 use scoria_tests::prelude::*;
+use scoria_tests::words::{checksum, input};
 
-use crate::case::{Case, checksum};
+use crate::case::Case;
 use crate::producer;
 
 /// Each test runs once with each of these added to its options.
@@ -17,7 +16,6 @@ const OPTIMISATIONS: [&str; 2] = ["", "-cl-opt-disable"];
 pub const SKIPPED: &str = "skipped: ";
 /// Comes before what the kernel prints, in each run.
 pub const RUN: &str = "a run begins";
-const IN_WORDS: usize = 1024;
 
 type Build = Result<Program, (cl_int, String)>;
 
@@ -76,8 +74,7 @@ fn run(cl: &Session, case: &Case, build: Build) -> Result<Vec<u32>, String> {
     let program = build.map_err(|(code, log)| format!("{}\n{log}", failed("the build", code)))?;
     let kernel = Kernel::create(&program, "test").map_err(|error| failed("`test`", error.0))?;
 
-    let noise = successors(Some(1u32), |x| Some(x.wrapping_mul(1664525).wrapping_add(1013904223)));
-    let input = cl.buffer(&noise.skip(1).take(IN_WORDS).collect::<Vec<_>>());
+    let input = cl.buffer(&input());
     let out = cl.zeroed::<u32>(case.out_words);
     let arguments: [&dyn Argument; 3] = [&out, &input, &Local(case.scratch_bytes)];
     set_arguments(&kernel, &arguments[..kernel.num_args().unwrap() as usize]);

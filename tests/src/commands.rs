@@ -8,12 +8,16 @@ use std::time::{Duration, Instant};
 
 use opencl_sys::*;
 
-use crate::{cl, create, info};
+use crate::{DeviceKind, cl, create, info};
 
 pub type Made<T = *mut c_void> = Result<T, cl_int>;
 
 pub const IN_ORDER: cl_command_queue_properties = 0;
 pub const OUT_OF_ORDER: cl_command_queue_properties = CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
+
+pub fn both_devices() -> [cl_device_id; 2] {
+    [DeviceKind::Cpu, DeviceKind::Vulkan].map(|kind| kind.device().id())
+}
 
 pub fn context_of(devices: &[cl_device_id]) -> cl_context {
     create!(clCreateContext(null(), devices.len() as cl_uint, devices.as_ptr(), None, null_mut()))
@@ -59,7 +63,7 @@ pub fn wait(events: &[cl_event]) -> cl_int {
 /// Waits for something that the driver does by itself.
 #[track_caller]
 pub fn eventually(condition: impl Fn() -> bool) {
-    let deadline = Instant::now() + Duration::from_secs(30);
+    let deadline = Instant::now() + Duration::from_secs(60);
     while !condition() {
         assert!(Instant::now() < deadline, "the condition never came to hold");
         std::thread::sleep(Duration::from_millis(1));

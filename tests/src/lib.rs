@@ -12,6 +12,7 @@ mod recorded;
 mod sandbox;
 mod session;
 pub mod spirv;
+pub mod words;
 
 pub use child::{Child, in_child, on_each_device, serve_if_child};
 pub use process::{Outcome, resident_bytes};

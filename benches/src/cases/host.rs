@@ -14,7 +14,8 @@ use crate::replay::Replay;
 use crate::timing::Timing;
 use crate::worker::{self, Role};
 
-const COUNT_UP: &str = "kernel void count_up(global uint *x) { x[get_global_id(0)] += 1; }";
+pub(super) const COUNT_UP: &str =
+    "kernel void count_up(global uint *x) { x[get_global_id(0)] += 1; }";
 const ITEMS: usize = 64;
 const LAUNCHES: u32 = 256;
 const SMALL_BYTES: usize = 256;

@@ -6,6 +6,7 @@ use anyhow::{Result, ensure};
 use bytemuck::Pod;
 use opencl_sys::{CL_MAP_READ, CL_MAP_WRITE, CL_MEM_READ_WRITE, CL_TRUE};
 
+use super::host::COUNT_UP;
 use super::words;
 use crate::client::{Client, set_memory};
 use crate::timing::Timing;
@@ -51,8 +52,7 @@ impl<T> Drop for Shared<'_, T> {
 
 /// Times a kernel that adds 1 to `count` words, and perhaps a look at them from the host.
 fn count_up(cl: &Client, count: usize, is_watched: bool) -> Result<Timing> {
-    let source = "kernel void count_up(global uint *x) { x[get_global_id(0)] += 1; }";
-    let (numbers, kernel) = (Shared::<u32>::new(cl, count)?, cl.build(source, "", "count_up")?);
+    let (numbers, kernel) = (Shared::<u32>::new(cl, count)?, cl.build(COUNT_UP, "", "count_up")?);
     numbers.with(|numbers| numbers.fill(0))?;
     // SAFETY: the pointer is into shared memory.
     unsafe { kernel.set_arg_svm_pointer(0, numbers.start.cast()) }?;

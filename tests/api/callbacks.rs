@@ -1,7 +1,8 @@
-//! Calls from each kind of callback.
+//! When callbacks come, and calls from each kind of them.
 
 use std::ffi::c_char;
-use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
 
 use scoria_tests::commands::*;
 use scoria_tests::prelude::*;
@@ -61,5 +62,66 @@ fn a_call_that_fails_within_the_error_callback_does_not_call_it_again() {
             assert!(create!(clCreateBuffer(context, 0, 0, null_mut())).is_err());
             assert_eq!(CALLS.load(Ordering::SeqCst), calls);
         }
+    });
+}
+
+#[test]
+fn event_callbacks_come_in_order_with_no_wait() {
+    static REACHED: Mutex<Vec<cl_int>> = Mutex::new(Vec::new());
+    extern "C" fn note(event: cl_event, reached: cl_int, _: *mut c_void) {
+        assert!(status(event) <= reached);
+        REACHED.lock().unwrap().push(reached);
+    }
+    on_each_device(|cl| {
+        let (context, queue) = (cl.context.get(), Queue(cl.queue.get()));
+        let memory = buffer(context, 0, 1 << 20);
+        for (ending, expected) in [
+            (CL_COMPLETE, [CL_SUBMITTED, CL_RUNNING, CL_COMPLETE]),
+            (-1, [CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST; 3]),
+        ] {
+            let gate = user_event(context);
+            let event = queue.fill(memory, &[1], 0..1 << 20, &[gate]).unwrap();
+            assert_eq!(
+                cl!(clSetEventCallback(event, CL_QUEUED, Some(note), null_mut())),
+                CL_INVALID_VALUE
+            );
+            for stage in [CL_COMPLETE, CL_RUNNING, CL_SUBMITTED] {
+                assert_eq!(
+                    cl!(clSetEventCallback(event, stage, Some(note), null_mut())),
+                    CL_SUCCESS
+                );
+            }
+            assert_eq!(cl!(clReleaseEvent(event)), CL_SUCCESS);
+            set_status(gate, ending);
+            eventually(|| *REACHED.lock().unwrap() == expected);
+            REACHED.lock().unwrap().clear();
+        }
+        let submitted = queue.fill(memory, &[1], 0..1 << 20, &[]).unwrap();
+        assert_eq!(
+            cl!(clSetEventCallback(submitted, CL_COMPLETE, Some(note), null_mut())),
+            CL_SUCCESS
+        );
+        eventually(|| *REACHED.lock().unwrap() == [CL_COMPLETE]);
+    });
+}
+
+#[test]
+fn a_callback_may_enqueue_and_wait() {
+    static DONE: AtomicBool = AtomicBool::new(false);
+    extern "C" fn read_back(event: cl_event, _: cl_int, memory: cl_mem) {
+        let queue =
+            Queue(info!(cl_command_queue, clGetEventInfo(event, CL_EVENT_COMMAND_QUEUE)).unwrap());
+        DONE.store(queue.contents(memory) == [8], Ordering::SeqCst);
+    }
+    on_each_device(|cl| {
+        let (context, queue) = (cl.context.get(), Queue(cl.queue.get()));
+        let (memory, gate) = (buffer(context, 0, 1), user_event(context));
+        let event = queue.fill(memory, &[8], 0..1, &[gate]).unwrap();
+        assert_eq!(
+            cl!(clSetEventCallback(event, CL_COMPLETE, Some(read_back), memory)),
+            CL_SUCCESS
+        );
+        set_status(gate, CL_COMPLETE);
+        eventually(|| DONE.load(Ordering::SeqCst));
     });
 }

@@ -1,7 +1,4 @@
-//! The order of commands, events, callbacks, failure and profiling.
-
-use std::sync::Mutex;
-use std::sync::atomic::{AtomicBool, Ordering};
+//! The order of commands, events, failure and profiling.
 
 use scoria_tests::commands::*;
 use scoria_tests::enqueue;
@@ -147,66 +144,6 @@ fn a_long_chain_completes_or_fails_without_recursion() {
             assert_eq!(cl!(clReleaseEvent(gate)), CL_SUCCESS);
             assert_eq!(wait(&[last]), if completes { CL_SUCCESS } else { IN_WAIT_LIST });
         }
-    });
-}
-
-#[test]
-fn callbacks_come_in_order_with_no_wait() {
-    static CALLS: Mutex<Vec<cl_int>> = Mutex::new(Vec::new());
-    extern "C" fn note(event: cl_event, reached: cl_int, _: *mut c_void) {
-        assert!(status(event) <= reached);
-        CALLS.lock().unwrap().push(reached);
-    }
-    on_each_device(|cl| {
-        let (context, queue) = (cl.context.get(), queue(cl, IN_ORDER));
-        let memory = buffer(context, 0, 1 << 20);
-        for (ending, expected) in
-            [(CL_COMPLETE, [CL_SUBMITTED, CL_RUNNING, CL_COMPLETE]), (-1, [IN_WAIT_LIST; 3])]
-        {
-            let gate = user_event(context);
-            let event = queue.fill(memory, &[1], 0..1 << 20, &[gate]).unwrap();
-            assert_eq!(
-                cl!(clSetEventCallback(event, CL_QUEUED, Some(note), null_mut())),
-                CL_INVALID_VALUE
-            );
-            for stage in [CL_COMPLETE, CL_RUNNING, CL_SUBMITTED] {
-                assert_eq!(
-                    cl!(clSetEventCallback(event, stage, Some(note), null_mut())),
-                    CL_SUCCESS
-                );
-            }
-            assert_eq!(cl!(clReleaseEvent(event)), CL_SUCCESS);
-            set_status(gate, ending);
-            eventually(|| *CALLS.lock().unwrap() == expected);
-            CALLS.lock().unwrap().clear();
-        }
-        let submitted = queue.fill(memory, &[1], 0..1 << 20, &[]).unwrap();
-        assert_eq!(
-            cl!(clSetEventCallback(submitted, CL_COMPLETE, Some(note), null_mut())),
-            CL_SUCCESS
-        );
-        eventually(|| *CALLS.lock().unwrap() == [CL_COMPLETE]);
-    });
-}
-
-#[test]
-fn a_callback_may_enqueue_and_wait() {
-    static DONE: AtomicBool = AtomicBool::new(false);
-    extern "C" fn read_back(event: cl_event, _: cl_int, memory: cl_mem) {
-        let queue =
-            Queue(info!(cl_command_queue, clGetEventInfo(event, CL_EVENT_COMMAND_QUEUE)).unwrap());
-        DONE.store(queue.contents(memory) == [8], Ordering::SeqCst);
-    }
-    on_each_device(|cl| {
-        let (context, queue) = (cl.context.get(), queue(cl, IN_ORDER));
-        let (memory, gate) = (buffer(context, 0, 1), user_event(context));
-        let event = queue.fill(memory, &[8], 0..1, &[gate]).unwrap();
-        assert_eq!(
-            cl!(clSetEventCallback(event, CL_COMPLETE, Some(read_back), memory)),
-            CL_SUCCESS
-        );
-        set_status(gate, CL_COMPLETE);
-        eventually(|| DONE.load(Ordering::SeqCst));
     });
 }
 

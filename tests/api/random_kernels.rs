@@ -5,7 +5,7 @@
 //! that fails is saved in the form of a kernel test.
 
 mod expressions;
-mod statements;
+mod sample;
 
 use std::collections::HashMap;
 use std::ops::Range;
@@ -16,7 +16,7 @@ use std::{env, fs};
 use scoria_tests::prelude::*;
 use scoria_tests::words::{checksum, input};
 
-use self::statements::{OUT_WORDS_PER_ITEM, Sample};
+use self::sample::{OUT_WORDS_PER_ITEM, Sample};
 
 const DEFAULT_SEEDS: Range<u64> = 10..30;
 /// The sum of the checksums of the default seeds on Intel's CPU runtime. It catches what both devices get

@@ -4,6 +4,7 @@
 //! validation layers on. A [`Session`] does the ordinary calls, and [`cl!`], [`create!`] and
 //! [`info!`] make raw ones.
 
+mod arguments;
 mod child;
 pub mod commands;
 mod process;
@@ -14,14 +15,13 @@ mod session;
 pub mod spirv;
 pub mod words;
 
+pub use arguments::{Argument, Local, SharedPointer, set_arguments};
 pub use child::{Child, in_child, on_each_device, serve_if_child};
 pub use process::{Outcome, resident_bytes};
 pub use raw::{Info, driver_function, loader, query};
 pub use recorded::Recorded;
 pub use sandbox::{Sandbox, built_driver, built_file, peer_vendors, validating};
-pub use session::{
-    Argument, DeviceKind, Local, Session, SharedPointer, last_message, platform, set_arguments,
-};
+pub use session::{DeviceKind, Session, last_message, platform};
 
 /// All that a test file needs.
 pub mod prelude {

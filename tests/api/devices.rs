@@ -132,8 +132,7 @@ fn every_core_query_is_answered_and_names_are_short() {
 #[test]
 fn every_slot_of_the_dispatch_table_is_filled() {
     in_child(|| {
-        // The last slot is for a later version of OpenCL.
-        const SLOTS: usize = size_of::<cl_icd::cl_icd_dispatch>() / size_of::<usize>() - 1;
+        const SLOTS: usize = size_of::<cl_icd::cl_icd_dispatch>() / size_of::<usize>();
         // SAFETY: every handle starts with the address of the table.
         let table = unsafe { **platform().id().cast::<*const [usize; SLOTS]>() };
         let empty: Vec<_> = (0..SLOTS).filter(|&slot| table[slot] == 0).collect();

@@ -121,6 +121,9 @@ unsafe extern "C" {
 }
 
 /// The text stays in place until the state is dropped.
+///
+/// # Safety
+/// `path` points to `length` bytes.
 unsafe extern "C" fn open(state: &mut State, path: *const u8, length: usize) -> HostFile {
     // SAFETY: the shim passes a live string and its length.
     let path = String::from_utf8_lossy(unsafe { slice::from_raw_parts(path, length) });
@@ -132,6 +135,8 @@ unsafe extern "C" fn open(state: &mut State, path: *const u8, length: usize) -> 
     }
 }
 
+/// # Safety
+/// `text` points to `length` bytes.
 unsafe extern "C" fn log(state: &mut State, text: *const u8, length: usize) {
     // SAFETY: the shim passes a live string and its length.
     state.log =

@@ -73,3 +73,24 @@ fn the_offline_compiler_checks_a_file_and_writes_a_binary_for_any_device() {
         );
     });
 }
+
+#[test]
+fn the_offline_compiler_refuses_groups_that_no_device_takes() {
+    let sandbox = Sandbox::default();
+    let source = "ATTRIBUTE kernel void k(global int *x) { x[get_local_id(0)] = 1; }";
+    fs::write(sandbox.work_folder().join("k.cl"), source).unwrap();
+    let check = |attribute: &str, group: [&str; 3]| {
+        let mut command = sandbox.command(built_file("scoria-cc"));
+        command.args(["k.cl", "--check", &format!("--options=-DATTRIBUTE={attribute}"), "--group"]);
+        sandbox.run(command.args(group))
+    };
+    check("", ["64", "64", "1"]).clean_output();
+    for (attribute, group) in [
+        ("", ["0", "1", "1"]),
+        ("", ["65536", "65536", "1"]),
+        ("__attribute__((reqd_work_group_size(4000000000,1,1)))", ["1"; 3]),
+    ] {
+        let report = check(attribute, group).verdict().unwrap_err();
+        assert!(report.contains("'k' cannot run in groups of"), "{report}");
+    }
+}

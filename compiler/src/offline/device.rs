@@ -17,6 +17,9 @@ const OPTIONAL_EXTENSIONS: [&str; 7] = [
     "cl_khr_int64_extended_atomics",
 ];
 
+/// As on the CPU device, which takes the largest groups.
+const LARGEST_GROUP: u32 = 4096;
+
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 pub enum Device {
     Sse2,
@@ -62,18 +65,25 @@ impl Device {
     }
 
     /// The code that a launch in groups of this size would ask for.
-    pub fn variant(self, kernel: &KernelInfo, group: [u32; 3]) -> Variant {
+    pub fn variant(self, kernel: &KernelInfo, group: [u32; 3]) -> Result<Variant, String> {
         let group = kernel.required_group_size.unwrap_or(group);
+        if !(1..=LARGEST_GROUP).contains(&group.into_iter().fold(1, u32::saturating_mul)) {
+            let name = &kernel.name;
+            return Err(format!(
+                "error: '{name}' cannot run in groups of {group:?}: a group has 1 to \
+                 {LARGEST_GROUP} work-items"
+            ));
+        }
         if let Some(isa) = self.isa() {
             let flat = Layout::Flat { most_rows: MOST_ROWS, stacked: group[1] > 1, whole: true };
             let layout = if kernel.observes_groups { Layout::Groups(group) } else { flat };
-            return Variant::Cpu(CpuVariant {
+            return Ok(Variant::Cpu(CpuVariant {
                 isa,
                 layout,
                 small_buffers: true,
                 aligned: true,
                 workload: Workload::Heavy,
-            });
+            }));
         }
         let full = self == Device::Vulkan;
         let mut variant =
@@ -84,6 +94,6 @@ impl Device {
         [v.global_int64_atomics, v.local_int64_atomics, v.global_float_atomic_add] = [full; 3];
         v.has_spare_multiplier = full;
         [v.preserve_specials, v.round_to_even] = [[full; 3]; 2];
-        Variant::Vulkan(variant)
+        Ok(Variant::Vulkan(variant))
     }
 }

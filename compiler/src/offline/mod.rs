@@ -147,9 +147,16 @@ fn print_kernel(
     arguments: &Arguments,
     mut kernel: KernelInfo,
 ) -> Result<(), Box<dyn Error>> {
+    match arguments.stage() {
+        Stage::Info => return Ok(writeln!(out, "{kernel:#?}")?),
+        Stage::Ir => {
+            return Ok(writeln!(out, "; {}\n{}", kernel.name, pipeline::decode(&kernel.ir)?)?);
+        }
+        _ => {}
+    }
     let group = [0, 1, 2].map(|d| arguments.group[d]);
     let key = VariantKey {
-        variant: arguments.target.variant(&kernel, group),
+        variant: arguments.target.variant(&kernel, group)?,
         known_words: Vec::new(),
         global_size: None,
         separate_buffers: true,
@@ -157,10 +164,6 @@ fn print_kernel(
     };
     let request = GenerateRequest { ir: std::mem::take(&mut kernel.ir).into(), key };
     match arguments.stage() {
-        Stage::Info => return Ok(writeln!(out, "{kernel:#?}")?),
-        Stage::Ir => {
-            return Ok(writeln!(out, "; {}\n{}", kernel.name, pipeline::decode(&request.ir)?)?);
-        }
         Stage::Vector | Stage::Assembly => {
             let Variant::Cpu(variant) = request.key.variant else {
                 return Err("error: this stage needs a CPU target".into());

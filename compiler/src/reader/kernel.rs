@@ -4,15 +4,15 @@ use std::collections::HashMap;
 
 use cranelift_entity::PrimaryMap;
 use scoria_interface::{ArgumentKind, Failure, FailureKind, KernelInfo};
-use scoria_ir::analysis::{Cfg, telling_words};
+use scoria_ir::analysis::telling_words;
 use scoria_ir::{Function, FunctionId, Module, ObjectId, Op, Query, Space, Values, passes};
 
 use super::body::{self, Body, post_order};
 use super::data::Data;
 use super::memory::Leaf;
 use super::objects::Objects;
-use super::{Result, bounds, by_value, calls, shape, signature, usage};
-use crate::llvm;
+use super::{Result, bounds, by_value, shape, signature, usage};
+use crate::{address_space, llvm};
 
 /// What the functions of a kernel share while they are read.
 pub struct Kernel<'k, 'c> {
@@ -96,25 +96,20 @@ fn callees_first(kernel: llvm::Value) -> Vec<llvm::Value> {
 fn summarize(module: &Module, info: &mut KernelInfo) {
     info.local_bytes = module.bytes_in(Space::Local);
     info.private_bytes = module.bytes_in(Space::Private);
-    let insts = || module.functions.values().flat_map(Function::insts);
+
     info.observes_groups = info.local_bytes > 0
         || info
             .arguments
             .iter()
             .any(|argument| matches!(argument.kind, ArgumentKind::Local { .. }))
-        || insts().any(|inst| match inst.op {
+        || module.insts().any(|inst| match inst.op {
             Op::Query(Query::GlobalId(_) | Query::GlobalOffset(_) | Query::GlobalSize(_)) => false,
             Op::Query(query) => query != Query::WorkDimensions,
             op => op.is_meeting(),
         });
     info.telling_words = telling_words(module);
     info.converts_pointers = passes::converts_pointers(module);
-    info.has_loops = module.functions.values().any(|function| {
-        let cfg = Cfg::of(function);
-        cfg.order
-            .iter()
-            .any(|&to| cfg.predecessors[to].iter().any(|&from| cfg.is_back_edge(from, to)))
-    });
+    info.has_loops = module.has_loops();
     // With each call counted as its callee, so that the length bounds the running time.
     let mut lengths = PrimaryMap::<FunctionId, u32>::new();
     for function in module.functions.values() {
@@ -136,8 +131,8 @@ impl<'c> Kernel<'_, 'c> {
 
     /// Where the argument block has the address of the data, and the variable's offset in that.
     pub fn program_variable(&mut self, variable: llvm::Value<'c>) -> Result<(u32, u64)> {
-        self.has_variables |=
-            variable.ty().address_space() == Some(shape::GLOBAL) && !variable.is_read_only();
+        self.has_variables |= variable.ty().address_space() == Some(address_space::GLOBAL)
+            && !variable.is_read_only();
         let KernelInfo { program_data_offset, block_bytes, .. } = &mut self.info;
         let base =
             *program_data_offset.get_or_insert_with(|| signature::reserve(block_bytes, 8, 8));
@@ -162,8 +157,8 @@ impl<'c> Body<'_, '_, 'c> {
             });
             return Ok(parts.collect());
         };
-        if calls::by_value_type(kernel.source, index).is_some() {
-            let alignment = calls::alignment(kernel.source, index);
+        if kernel.source.by_value_type(index).is_some() {
+            let alignment = kernel.source.parameter_alignment(index);
             let object = kernel.objects.add(Space::Private, bytes.into(), alignment);
             kernel.structs.insert(object, by_value::Struct { offset, bytes });
             return Ok([self.object_address(object, Space::Private)][..].into());

@@ -8,6 +8,7 @@ use scoria_ir::{
 use super::body::Body;
 use super::integer::Int;
 use super::{Result, shape, unsupported};
+use crate::address_space;
 use crate::llvm::{self, AtomicOrdering, TypeKind};
 
 /// What a `getelementptr` adds to its base.
@@ -69,7 +70,7 @@ impl Leaf {
             return unsupported("an image in memory");
         }
         let fields = shape::fields(ty)?;
-        let is_handle = ty.scalar().int_bits().or(ty.scalar().float_bits()).is_none();
+        let is_handle = ty.scalar().number_bits().is_none();
         let pieces = if is_handle {
             vec![Type::I64; fields.len()]
         } else if fields.iter().all(|&(ty, bits)| ty.is_number() && ty.bits() == bits) {
@@ -184,7 +185,7 @@ impl<'c> Body<'_, '_, 'c> {
         alignment: u32,
         volatile: bool,
     ) -> Result<Place> {
-        let invariant = !volatile && pointer.ty().address_space() == Some(shape::CONSTANT);
+        let invariant = !volatile && pointer.ty().address_space() == Some(address_space::CONSTANT);
         let access = MemoryAccess { alignment: alignment.max(1), volatile, invariant };
         Ok(Place { pointer: self.scalar(pointer)?, access })
     }

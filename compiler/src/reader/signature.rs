@@ -5,8 +5,8 @@ use scoria_interface::{
     Qualifiers,
 };
 
-use super::calls::{alignment, by_value_type};
-use super::{Result, shape};
+use super::Result;
+use crate::address_space;
 use crate::llvm::{self, AttributePlace};
 
 /// Far above any device's `CL_DEVICE_MAX_PARAMETER_SIZE`.
@@ -39,7 +39,7 @@ pub fn describe(kernel: llvm::Value, layout: llvm::DataLayout) -> Result<KernelI
         let text = |list: &[llvm::Metadata]| {
             list.get(index as usize).and_then(|entry| entry.as_text()).unwrap_or_default()
         };
-        let ty = by_value_type(kernel, index).unwrap_or(parameter.ty());
+        let ty = kernel.by_value_type(index).unwrap_or(parameter.ty());
         let base_type = text(&base_types);
         let (kind, bytes, alignment) = match (image_shape(&base_type), ty.address_space()) {
             (Some(shape), _) => {
@@ -49,12 +49,12 @@ pub fn describe(kernel: llvm::Value, layout: llvm::DataLayout) -> Result<KernelI
                 (ArgumentKind::Image { shape, access }, 8 + 4 * IMAGE_WORDS as u64, 8)
             }
             _ if base_type == "sampler_t" => (ArgumentKind::Sampler, 4, 4),
-            (_, Some(shape::LOCAL)) => {
-                let alignment = alignment(kernel, index).max(LEAST_LOCAL_ALIGNMENT);
+            (_, Some(address_space::LOCAL)) => {
+                let alignment = kernel.parameter_alignment(index).max(LEAST_LOCAL_ALIGNMENT);
                 (ArgumentKind::Local { alignment }, 4, 4)
             }
             (_, Some(space)) => {
-                let (constant, access) = (space == shape::CONSTANT, Access::default());
+                let (constant, access) = (space == address_space::CONSTANT, Access::default());
                 (ArgumentKind::Buffer { constant, access }, 8, 8)
             }
             _ => {

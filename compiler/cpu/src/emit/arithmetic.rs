@@ -5,16 +5,13 @@
 use scoria_interface::Isa;
 use scoria_ir::{BinaryOp, CastOp, Flags, Op, Predicate, TernaryOp, Type, UnaryOp};
 
-use super::writer::{Element, Operand, Ty, Writer};
+use super::operand::{Element, Operand, Ty};
+use super::writer::Writer;
 
 pub struct Arithmetic<'a> {
     pub writer: &'a mut Writer,
     pub isa: Isa,
     pub flags: Flags,
-}
-
-pub fn is_division(op: Op) -> bool {
-    matches!(op, Op::Binary(BinaryOp::UDiv | BinaryOp::SDiv | BinaryOp::URem | BinaryOp::SRem))
 }
 
 impl Arithmetic<'_> {

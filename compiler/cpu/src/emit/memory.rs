@@ -6,8 +6,8 @@ use scoria_ir::{AtomicOp, CastOp, Inst, MemoryAccess, Op, Ordering, Space, Type,
 
 use super::access::{Place, RowAccess};
 use super::atomic::RowAtomic;
+use super::operand::{Operand, POINTER};
 use super::values::{Emitter, Item};
-use super::writer::{Operand, POINTER};
 use crate::analysis::Lanes;
 
 /// A pointer taken apart, as far as lowering has prepared it.
@@ -55,9 +55,8 @@ impl Emitter<'_> {
     }
 
     pub fn atomic(&mut self, inst: &Inst, op: AtomicOp, ordering: Ordering) {
-        let elements = if inst.results.is_empty() { &inst.args[1..] } else { &inst.results[..] };
         let is_global = self.function.ty(inst.args[0]) == Type::Ptr(Space::Global);
-        let rows = self.rows(inst.args[0], elements, false).into_iter().enumerate();
+        let rows = self.rows(inst.args[0], inst.accessed_values(), false).into_iter().enumerate();
         let parts = rows.map(|(row, access)| {
             let operands: Vec<_> =
                 inst.args[1..].iter().map(|&arg| self.vector(arg, row)).collect();

@@ -36,7 +36,7 @@ lint: test-tools
 	cargo clippy --workspace --all-targets --locked -- -D warnings
 	.ci/cargo-for-windows clippy --workspace --bins --lib -- -D warnings
 	cd installer && cargo fmt --check && cargo clippy --locked --target-dir $(TARGET) -- -D warnings
-	cd fuzz && cargo fmt --check && cargo clippy --no-default-features --target-dir $(TARGET) -- -D warnings
+	cd fuzz && cargo fmt --check && cargo clippy --locked --no-default-features --target-dir $(TARGET) -- -D warnings
 	clang-format-22 --dry-run --Werror $$(git ls-files '*.c' '*.cpp' '*.h' ':!shaders' ':!tests/kernels')
 	clang-tidy-22 --quiet $$(git ls-files '*.c') -- -Wall -Wextra
 	clang-tidy-22 --quiet $$(git ls-files '*.cpp') -- -Wall -Wextra -std=c++17 \

@@ -34,7 +34,8 @@ fn installing_can_be_repeated_and_undone_and_touches_nothing_else() {
     assert!(shown.contains("Ran a kernel on Scoria CPU") && shown.contains(&line), "{shown}");
     assert!(!shown.contains("first platform") && !shown.contains("No OpenCL loader"), "{shown}");
     let (installed, command) = (files_in(&work), work.join("it's here/bin/scoria"));
-    assert_eq!(installed.len(), 8, "{installed:?}");
+    assert_eq!(installed.len(), 9, "{installed:?}");
+    sandbox.run(sandbox.command(command.with_file_name("scoria-cc")).arg("--help")).clean_output();
 
     assert_eq!(scoria(&sandbox, &command, "install").clean_output(), shown);
     assert_eq!(files_in(&work), installed);

@@ -118,7 +118,7 @@ fn a_million_launches_without_a_wait_hold_bounded_memory() {
 #[cfg(unix)]
 fn a_chain_between_two_devices_holds_bounded_memory() {
     Child::new().without_validation().run(|| {
-        let devices = [DeviceKind::Cpu, DeviceKind::Vulkan].map(|kind| kind.device().id());
+        let devices = both_devices();
         let context = context_of(&devices);
         let sides = devices.map(|it| (Queue::new(context, it, IN_ORDER), buffer(context, 0, 4)));
         let mut last = sides[0].0.marker(&[]).unwrap();

@@ -91,7 +91,7 @@ fn pointers_in_memory_hold_on_both_sides_whether_or_not_they_are_declared() {
 #[test]
 fn a_list_passes_between_the_devices_of_one_context() {
     Child::new().env("SCORIA_VULKAN_DISABLE", "host_import").run(|| {
-        let devices = [DeviceKind::Cpu, DeviceKind::Vulkan].map(|kind| kind.device().id());
+        let devices = both_devices();
         let context =
             opencl3::context::Context::from_devices(&devices, &[], None, null_mut()).unwrap();
         let program =

@@ -69,7 +69,7 @@ fn build(context: cl_context, step: u8, salt: u32, callback: bool) -> Program {
 
 impl Shared {
     fn new() -> Self {
-        let devices = [DeviceKind::Cpu, DeviceKind::Vulkan].map(|kind| kind.device().id());
+        let devices = both_devices();
         let context = context_of(&devices);
         let kinds = [IN_ORDER, OUT_OF_ORDER, CL_QUEUE_PROFILING_ENABLE];
         let queues = devices.iter().flat_map(|&it| kinds.map(|kind| Queue::new(context, it, kind)));

@@ -42,6 +42,9 @@ impl Isa {
 /// The most vectors that the code keeps in flight.
 pub const MOST_ROWS: u32 = 8;
 
+/// In work-items. No other device takes larger groups.
+pub const LARGEST_GROUP: u32 = 4096;
+
 /// Buffers up to this size can be addressed with 32-bit offsets. The slack below 2 GiB covers
 /// idle lanes and constant displacements.
 pub const SMALL_BUFFER_BYTES: u64 = (1 << 31) - (1 << 24);

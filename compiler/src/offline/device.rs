@@ -2,11 +2,11 @@
 
 use clap::ValueEnum;
 use scoria_interface::{
-    Arithmetic, CpuVariant, Isa, KernelInfo, Layout, MOST_ROWS, Target, TargetKind, Variant,
-    VulkanVariant, Workload,
+    Arithmetic, CpuVariant, Isa, KernelInfo, LARGEST_GROUP, Layout, MOST_ROWS, Target, TargetKind,
+    Variant, VulkanVariant, Workload,
 };
 
-/// What the targets have beyond [`COMMON_EXTENSIONS`](scoria_interface::COMMON_EXTENSIONS).
+/// What the targets have beyond the extensions that every [`Target`] has.
 const OPTIONAL_EXTENSIONS: [&str; 7] = [
     "__opencl_c_fp64",
     "__opencl_c_generic_address_space",
@@ -16,9 +16,6 @@ const OPTIONAL_EXTENSIONS: [&str; 7] = [
     "cl_khr_int64_base_atomics",
     "cl_khr_int64_extended_atomics",
 ];
-
-/// As on the CPU device, which takes the largest groups.
-const LARGEST_GROUP: u32 = 4096;
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 pub enum Device {

@@ -1,7 +1,7 @@
 //! What the host's processor is and has.
 
 use raw_cpuid::{CacheType, CpuId};
-use scoria_interface::{Isa, LARGEST_ALIGNMENT, Target, TargetKind};
+use scoria_interface::{Isa, LARGEST_ALIGNMENT, LARGEST_GROUP, Target, TargetKind};
 use sysinfo::{MemoryRefreshKind, RefreshKind, System};
 
 use crate::device::{DeviceInfo, DeviceKind};
@@ -15,8 +15,6 @@ const EXTENSIONS: [&str; 6] = [
     "cl_khr_int64_base_atomics",
     "cl_khr_int64_extended_atomics",
 ];
-
-const LARGEST_GROUP: u32 = 4096;
 
 pub fn best_isa() -> Isa {
     macro_rules! has {

@@ -12,6 +12,8 @@ const FILES: [&str; 3] = if cfg!(windows) {
     ["libscoria.so", "scoria-cc", "scoria"]
 };
 pub const COMMAND: &str = FILES[2];
+#[cfg(unix)]
+pub const COMPILER: &str = FILES[1];
 
 /// An installed folder's name is this, and a hash of its files.
 const FOLDER_PREFIX: &str = "release-";

@@ -1,4 +1,4 @@
-//! Registration on Linux: an `.icd` file, and a link to the command.
+//! Registration on Linux: an `.icd` file, and links to the programs.
 //!
 //! Each file outside our own folder is written down before it is made, for `uninstall`.
 
@@ -13,7 +13,7 @@ use std::process::Command;
 use anyhow::{Context, Result, ensure};
 
 use super::Places;
-use super::release::{COMMAND, Release};
+use super::release::{COMMAND, COMPILER, Release};
 
 const SYSTEM_VENDORS: &str = "/etc/OpenCL/vendors";
 const ICD_FILE: &str = "scoria.icd";
@@ -78,11 +78,13 @@ impl Registry {
             fs::set_permissions(path, Permissions::from_mode(0o644))
         })?;
 
-        let link = self.prefix.join("bin").join(COMMAND);
-        if is_free(&link) || is_ours(&link, &self.prefix) {
-            self.put(&link, |path| symlink(release.folder.join(COMMAND), path))?;
-        } else {
-            eprintln!("scoria: {} is not ours, and stays as it is", link.display());
+        for program in [COMMAND, COMPILER] {
+            let link = self.prefix.join("bin").join(program);
+            if is_free(&link) || is_ours(&link, &self.prefix) {
+                self.put(&link, |path| symlink(release.folder.join(program), path))?;
+            } else {
+                eprintln!("scoria: {} is not ours, and stays as it is", link.display());
+            }
         }
 
         let others = fs::read_dir(SYSTEM_VENDORS).into_iter().flatten().flatten();

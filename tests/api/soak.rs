@@ -93,7 +93,8 @@ impl Shared {
             4..8 => self.use_a_context_of_its_own(random),
             8..40 => self.query(random),
             40..60 => self.use_an_image(random),
-            60..80 => self.replay_on_shared_memory(random),
+            // Seldom, as the layers' synchronisation checks (1.3.239) leak 3 KB for each recording.
+            60 => self.replay_on_shared_memory(random),
             _ => self.chain(&self.program, 1, thread, random),
         }
     }

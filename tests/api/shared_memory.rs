@@ -4,7 +4,7 @@
 use opencl3::kernel::Kernel;
 use scoria_tests::commands::*;
 use scoria_tests::prelude::*;
-use scoria_tests::{Argument, SharedPointer, driver_function, enqueue};
+use scoria_tests::{Argument, SharedPointer, enqueue, extension_function};
 
 fn everywhere(body: fn(&Session)) {
     on_each_device(body);
@@ -239,7 +239,7 @@ fn buffers_with_device_addresses_are_reached_through_memory() {
         let kernel = cl.kernel(REVERSE, "reverse");
         // SAFETY: the function of that name has this type.
         let set: extern "C" fn(cl_kernel, cl_uint, u64) -> cl_int =
-            unsafe { std::mem::transmute(driver_function("clSetKernelArgDevicePointerEXT")) };
+            unsafe { std::mem::transmute(extension_function("clSetKernelArgDevicePointerEXT")) };
         assert_eq!(set(kernel.get(), 0, head + 16), CL_SUCCESS);
         tell(&kernel, CL_KERNEL_EXEC_INFO_DEVICE_PTRS_EXT, &[at]);
         cl.enqueue(&kernel, &[], &[1], &[]).unwrap();

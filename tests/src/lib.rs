@@ -18,7 +18,7 @@ pub mod words;
 pub use arguments::{Argument, Local, SharedPointer, set_arguments};
 pub use child::{Child, in_child, on_each_device, serve_if_child};
 pub use process::{Outcome, resident_bytes};
-pub use raw::{Info, driver_function, loader, query};
+pub use raw::{Info, driver_function, extension_function, loader, query};
 pub use recorded::Recorded;
 pub use sandbox::{Sandbox, built_driver, built_file, peer_vendors, validating};
 pub use session::{DeviceKind, Session, last_message, platform};

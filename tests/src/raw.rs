@@ -4,6 +4,7 @@ use std::ffi::{CString, c_char, c_void};
 use std::ops::Deref;
 use std::ptr::null_mut;
 
+use opencl_sys::cl_icd::cl_icd_dispatch;
 use opencl_sys::{CL_SUCCESS, cl_int};
 
 /// Calls an OpenCL function and gives what it returns: `cl!(clFinish(queue))`.
@@ -40,15 +41,27 @@ pub fn loader() -> &'static cl3::OpenCl {
     cl3::load_library().as_ref().expect("the OpenCL loader is installed").deref()
 }
 
+/// An extension's function, found as programs find it.
+pub fn extension_function(name: &str) -> *mut c_void {
+    let name = CString::new(name).unwrap();
+    cl!(clGetExtensionFunctionAddressForPlatform(crate::platform().id(), name.as_ptr()))
+}
+
 /// A function of the driver's own, past the checks of the loader.
 pub fn driver_function(name: &str) -> *mut c_void {
+    type Find = unsafe extern "C" fn(*mut c_void, *const c_char) -> *mut c_void;
     let (platform, name) = (crate::platform().id(), CString::new(name).unwrap());
-    let finder = c"clIcdGetFunctionAddressForPlatformKHR".as_ptr();
-    let finder = cl!(clGetExtensionFunctionAddressForPlatform(platform, finder));
-    // SAFETY: the function of that name has this type.
-    let find: extern "C" fn(*mut c_void, *const c_char) -> *mut c_void =
-        unsafe { std::mem::transmute(finder) };
-    find(platform, name.as_ptr())
+    // SAFETY: a handle starts with the driver's table, and the function of that name has this type.
+    unsafe {
+        // The Khronos loader would hide the function from us.
+        let table = &**platform.cast::<*const cl_icd_dispatch>();
+        let lookup = table.clGetExtensionFunctionAddressForPlatform.unwrap();
+        let find: Option<Find> = std::mem::transmute(lookup(
+            platform,
+            c"clIcdGetFunctionAddressForPlatformKHR".as_ptr(),
+        ));
+        find.unwrap()(platform, name.as_ptr())
+    }
 }
 
 pub fn query<T: Info>(

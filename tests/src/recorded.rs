@@ -11,7 +11,7 @@ macro_rules! extension {
     ($name:ident: $type:ty, $($argument:expr),*) => {
         // SAFETY: the function of that name has this type, and the test passes what it takes.
         unsafe {
-            let address = crate::driver_function(stringify!($name));
+            let address = crate::extension_function(stringify!($name));
             std::mem::transmute::<*mut c_void, $type>(address).unwrap()($($argument),*)
         }
     };

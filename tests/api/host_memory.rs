@@ -34,6 +34,7 @@ const FLAGS: [cl_mem_flags; 2] =
     [CL_MEM_USE_HOST_PTR, CL_MEM_ALLOC_HOST_PTR | CL_MEM_COPY_HOST_PTR];
 
 #[test]
+#[cfg_attr(windows, ignore = "Wine's Vulkan imports no memory")]
 fn a_device_with_unified_memory_works_in_place() {
     on_each_device(|cl| {
         let unified =

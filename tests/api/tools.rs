@@ -75,6 +75,7 @@ fn the_offline_compiler_checks_a_file_and_writes_a_binary_for_any_device() {
 }
 
 #[test]
+#[cfg(unix)]
 fn the_offline_compiler_refuses_groups_that_no_device_takes() {
     let sandbox = Sandbox::default();
     let source = "ATTRIBUTE kernel void k(global int *x) { x[get_local_id(0)] = 1; }";

@@ -127,10 +127,12 @@ impl Timeline {
 
     fn note_loss(&self, cause: DeviceError) -> DeviceError {
         let queue = self.context.queue.lock();
-        // Many a failure leaves earlier batches running, and they may be working on host memory.
         if self.loss.get().is_none() {
             tracing::warn!("giving a Vulkan device up: {cause}");
-            self.wait_for_queue(*queue);
+            // Many a failure leaves earlier batches running, and they may be working on host memory.
+            if self.context.adapter.features.import_alignment.is_some() {
+                self.wait_for_queue(*queue);
+            }
         }
         let loss = self.loss.get_or_init(|| match cause {
             DeviceError::Lost(_) => cause,
@@ -167,9 +169,11 @@ impl Timeline {
 
     /// Begins the next batch ahead of need. If that fails, `begin` will try again.
     pub fn prepare(&self) {
-        if self.batches.lock().ready.is_none() {
-            let batch = self.begin_now().ok();
-            self.batches.lock().ready = batch;
+        let is_wanted = self.batches.lock().ready.is_none();
+        if is_wanted && let Ok(batch) = self.begin_now() {
+            let Batches { ready, retired, .. } = &mut *self.batches.lock();
+            // Another thread may have done the same meanwhile.
+            retired.extend(ready.replace(batch));
         }
     }
 

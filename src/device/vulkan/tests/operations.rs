@@ -245,3 +245,16 @@ fn a_buffer_may_span_many_allocations() -> DeviceResult<()> {
     assert!(download(&*device, &buffer, BYTES)? == stepped(&data));
     Ok(())
 }
+
+#[test]
+fn threads_that_wait_at_once_reuse_their_command_buffers() {
+    const THREADS: usize = 8;
+    let device = open_watched(adapter()).unwrap();
+    let work = || {
+        let storage = upload(&device, &[7; 64]).unwrap();
+        (0..1000).for_each(|_| assert_eq!(download(&device, &storage, 64).unwrap(), [7; 64]));
+    };
+    std::thread::scope(|scope| (0..THREADS).for_each(|_| _ = scope.spawn(work)));
+    let made = spy::with(|spy| spy.command_buffers);
+    assert!(made <= 4 * THREADS, "{made} command buffers");
+}

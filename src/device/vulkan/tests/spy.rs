@@ -21,6 +21,7 @@ pub struct Spy {
     pub barriers: usize,
     pub submissions: usize,
     pub pipelines: usize,
+    pub command_buffers: usize,
     pub races: Vec<String>,
     /// Fences are signalled though nothing runs, as they may be on a lost device.
     pub drops_batches: bool,
@@ -185,7 +186,8 @@ pub fn interpose(real: ash::Device) -> ash::Device {
         create_shader_module(d: Device, i: In<ShaderModuleCreateInfo>, a: Callbacks, o: *mut ShaderModule) -> Result;
         create_pipeline_cache(d: Device, i: In<PipelineCacheCreateInfo>, a: Callbacks, o: *mut PipelineCache) -> Result;
         create_pipeline_layout(d: Device, i: In<PipelineLayoutCreateInfo>, a: Callbacks, o: *mut PipelineLayout) -> Result;
-        allocate_command_buffers(d: Device, i: In<CommandBufferAllocateInfo>, o: *mut CommandBuffer) -> Result;
+        allocate_command_buffers(d: Device, i: In<CommandBufferAllocateInfo>, o: *mut CommandBuffer) -> Result =
+            |spy| spy.command_buffers += 1;
         reset_command_pool(d: Device, p: CommandPool, f: CommandPoolResetFlags) -> Result;
         begin_command_buffer(c: CommandBuffer, i: In<CommandBufferBeginInfo>) -> Result;
         end_command_buffer(c: CommandBuffer) -> Result;

@@ -30,8 +30,8 @@ const SPIN_TIME: Duration = Duration::from_micros(2500);
 /// After a longer wait, the microsecond that a herald saves does not matter.
 const HERALD_TIME: Duration = Duration::from_micros(50);
 
-/// A blocked thread looks this often for a loss that another thread has found.
-const LOSS_CHECK_TIME: Duration = Duration::from_millis(500);
+/// A blocked thread wakes after this long, to look for a loss that another thread has found.
+const FIRST_SLEEP: Duration = Duration::from_millis(500);
 
 const IDLE_ATTEMPTS: u32 = 8;
 
@@ -230,7 +230,7 @@ impl Timeline {
             let Batches { in_flight, landed, .. } = &*self.batches.lock();
             let is_next = |batch: &&Batch| *landed == self.complete() && batch.ticket >= ticket;
             let next = in_flight.front().map(|batch| &**batch).filter(is_next);
-            next.filter(|batch| batch.has_herald).map(|batch| batch.fence.clone())
+            next.filter(|batch| batch.herald_suffices).map(|batch| batch.fence.clone())
         };
         let start = Instant::now();
         while let Some(fence) =
@@ -254,11 +254,14 @@ impl Timeline {
     fn await_fence(&self, fence: &Fence, waiting_since: Instant) -> DeviceResult<()> {
         // A software driver needs the core that spinning would take.
         let spin = if self.context.adapter.gpu.is_software() { Duration::ZERO } else { SPIN_TIME };
+        let mut sleep = FIRST_SLEEP;
         while !fence.is_signalled().map_err(|error| self.lose(error))? {
             if waiting_since.elapsed() < spin {
                 std::hint::spin_loop();
             } else {
-                fence.block(LOSS_CHECK_TIME).map_err(|error| self.lose(error))?;
+                fence.block(sleep).map_err(|error| self.lose(error))?;
+                // Vulkan lets a wait take seconds to report a loss.
+                sleep *= 2;
             }
             self.check_driver()?;
         }

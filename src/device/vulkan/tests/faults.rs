@@ -2,7 +2,6 @@
 
 use ash::vk;
 
-use super::super::quirks::Quirks;
 use super::*;
 
 /// Uses every kind of Vulkan object that the device makes.
@@ -59,14 +58,21 @@ fn a_lost_device_delivers_no_more_reads() -> DeviceResult<()> {
 
 #[test]
 fn a_fence_is_not_believed_without_proof_that_its_batch_ran() -> DeviceResult<()> {
-    let mut adapter = adapter();
-    adapter.features.quirks.remove(Quirks::REPORTS_LOSS);
-    let device = open_watched(adapter)?;
+    let device = open_watched(adapter())?;
     let buffer = upload(&device, &[1; 64])?;
     assert_eq!(download(&device, &buffer, 64)?, [1; 64]);
     spy::with(|spy| spy.drops_batches = true);
     let outcome = download(&device, &buffer, 64);
     assert!(matches!(outcome, Err(DeviceError::Lost(cause)) if cause.contains("had not run")));
+    Ok(())
+}
+
+#[test]
+fn a_loss_that_only_a_long_wait_reports_is_found() -> DeviceResult<()> {
+    let device = open_watched(adapter())?;
+    spy::with(|spy| spy.hides_loss = true);
+    let outcome = download(&device, &upload(&device, &[1; 64])?, 64);
+    assert!(matches!(outcome, Err(DeviceError::Lost(cause)) if cause.contains("WaitForFences")));
     Ok(())
 }
 

@@ -25,6 +25,8 @@ pub struct Spy {
     pub races: Vec<String>,
     /// Fences are signalled though nothing runs, as they may be on a lost device.
     pub drops_batches: bool,
+    /// No fence is signalled, and only a wait of two seconds says that the device is lost.
+    pub hides_loss: bool,
     /// An allocation above this size fails.
     pub largest_allocation: Option<u64>,
     addresses: HashMap<vk::Buffer, u64>,
@@ -211,10 +213,26 @@ pub fn interpose(real: ash::Device) -> ash::Device {
     }
     unsafe extern "system" fn submit(q: Queue, count: u32, i: In<SubmitInfo>, f: Fence) -> Result {
         let count = if with(|spy| spy.drops_batches) { 0 } else { count };
-        // SAFETY: the arguments are passed on as they came, or with fewer batches.
+        let f = if with(|spy| spy.hides_loss) { Fence::null() } else { f };
+        // SAFETY: the arguments are passed on as they came, or with fewer batches or no fence.
         unsafe { queue_submit(q, count, i, f) }
     }
-    (fp_v1_0.allocate_memory, fp_v1_0.queue_submit) = (allocate, submit);
+    unsafe extern "system" fn wait(
+        d: Device,
+        n: u32,
+        f: In<Fence>,
+        all: Bool32,
+        nanoseconds: u64,
+    ) -> Result {
+        match (with(|spy| spy.hides_loss), nanoseconds) {
+            (true, ..2_000_000_000) => Result::TIMEOUT,
+            (true, _) => Result::ERROR_DEVICE_LOST,
+            // SAFETY: the arguments are passed on as they came.
+            (false, _) => unsafe { wait_for_fences(d, n, f, all, nanoseconds) },
+        }
+    }
+    (fp_v1_0.allocate_memory, fp_v1_0.queue_submit, fp_v1_0.wait_for_fences) =
+        (allocate, submit, wait);
     replace! { fp_v1_2:
         get_buffer_device_address(d: Device, query: In<BufferDeviceAddressInfo>) -> DeviceAddress = |spy| {
             let address = spy.real.as_ref().unwrap().get_buffer_device_address(&*query);

@@ -89,6 +89,27 @@ fn pointers_in_memory_hold_on_both_sides_whether_or_not_they_are_declared() {
 }
 
 #[test]
+fn a_clone_reaches_the_allocations_named_to_it() {
+    everywhere(|cl| {
+        let source = "kernel void k(global ulong *link) { ++*(global ulong *)*link; }";
+        let (context, queue) = (cl.context.get(), Queue(cl.queue.get()));
+        let [link, first, second] = [(); 3].map(|()| allocate(context, 1));
+        let original = cl.kernel(source, "k");
+        set_arguments(&original, &[&SharedPointer(address(&link[0]))]);
+        tell(&original, CL_KERNEL_EXEC_INFO_SVM_PTRS, &[address(&first[0])]);
+        let clone = Kernel::new(create!(clCloneKernel(original.get())).unwrap());
+        tell(&original, CL_KERNEL_EXEC_INFO_SVM_PTRS, &[address(&second[0])]);
+        // The CTS launches its clone with the link still on `second`, which is undefined.
+        for (kernel, target, value) in [(&original, second, 10), (&clone, first, 20)] {
+            mapped(queue, target, |words| words[0] = value);
+            mapped(queue, link, |words| words[0] = address(&target[0]));
+            cl.enqueue(kernel, &[], &[1], &[]).unwrap();
+            assert_eq!(mapped(queue, target, |words| words[0]), value + 1);
+        }
+    });
+}
+
+#[test]
 fn a_list_passes_between_the_devices_of_one_context() {
     Child::new().env("SCORIA_VULKAN_DISABLE", "host_import").run(|| {
         let devices = both_devices();

@@ -9,6 +9,7 @@ use super::clock::Clock;
 use super::context::{Context, failure};
 use super::fence::Fence;
 use super::memory::Buffer;
+use super::quirks::Quirks;
 use crate::device::host::{self, HostRows};
 use crate::device::workers::Workers;
 use crate::device::{DeviceError, DeviceResult, Executable, Memory, Ticket, Timing, now};
@@ -39,8 +40,8 @@ pub struct Batch {
     pub executables: Vec<Arc<dyn Executable>>,
     /// That of its last operation.
     pub ticket: Ticket,
-    /// It has nothing to deliver, so a wait may end on its fence's herald.
-    pub herald_suffices: bool,
+    /// It sets its fence's herald, and has nothing to deliver.
+    pub has_herald: bool,
     submitted_at: u64,
 }
 
@@ -78,7 +79,7 @@ impl Batch {
             memories: Vec::new(),
             executables: Vec::new(),
             ticket: 0,
-            herald_suffices: false,
+            has_herald: false,
             submitted_at: 0,
         });
         let allocate = vk::CommandBufferAllocateInfo::default()
@@ -169,10 +170,11 @@ impl Batch {
         if is_read {
             self.order_before(vk::PipelineStageFlags::HOST, vk::AccessFlags::HOST_READ);
         }
-        self.herald_suffices =
-            is_awaited && !is_read && self.stamps.is_empty() && self.holds_little();
-        // SAFETY: the batch is being recorded.
-        unsafe { self.context.raw.cmd_set_event(self.commands, self.fence.herald, STAGES) };
+        self.has_herald = is_awaited && !is_read && self.stamps.is_empty() && self.holds_little();
+        if self.has_herald || self.needs_proof() {
+            // SAFETY: the batch is being recorded.
+            unsafe { self.context.raw.cmd_set_event(self.commands, self.fence.herald, STAGES) };
+        }
         self.ticket = ticket;
         if !self.stamps.is_empty() {
             self.submitted_at = now();
@@ -184,6 +186,11 @@ impl Batch {
         // SAFETY: the batch is being recorded.
         unsafe { self.context.raw.end_command_buffer(self.commands) }
             .map_err(failure("vkEndCommandBuffer"))
+    }
+
+    /// Vulkan lets a lost device signal the fences of batches that never ran.
+    fn needs_proof(&self) -> bool {
+        !self.context.adapter.features.quirks.contains(Quirks::REPORTS_LOSS)
     }
 
     /// Its memory may stay held until the application's next command, whenever that is.
@@ -200,8 +207,7 @@ impl Batch {
 
     /// Delivers the results of a batch that has run, and lets go of what it used.
     pub fn retire(&mut self, workers: &Workers, clock: &mut Clock) -> DeviceResult<()> {
-        // Vulkan lets a lost device signal the fences of batches that never ran.
-        if !self.fence.is_heralded()? {
+        if self.needs_proof() && !self.fence.is_heralded()? {
             return Err(DeviceError::Lost("the driver gave up commands that had not run".into()));
         }
         self.deliver_timings(clock)?;

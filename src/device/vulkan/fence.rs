@@ -14,7 +14,7 @@ use crate::device::DeviceResult;
 pub struct Fence {
     context: Arc<Context>,
     pub raw: vk::Fence,
-    /// A batch sets this as its last command, which the host sees a microsecond sooner. It says
+    /// A batch may set this as its last command, which the host sees a microsecond sooner. It says
     /// that the work is done, but not that its writes are visible or its objects free.
     pub herald: vk::Event,
 }

@@ -37,8 +37,10 @@ bitflags::bitflags! {
         const OUTLIVES_EXIT = 1 << 11;
         /// Integers are multiplied in a unit of their own, as quickly as they are added.
         const SPARE_MULTIPLIER = 1 << 12;
+        /// A fence is never signalled for a batch that did not run, so batches need set no event.
+        const REPORTS_LOSS = 1 << 13;
         /// The private memory of a whole sub-group lies on the stack of one of the host's threads.
-        const STACKS_PRIVATE_MEMORY = 1 << 13;
+        const STACKS_PRIVATE_MEMORY = 1 << 14;
     }
 }
 
@@ -58,6 +60,8 @@ impl Quirks {
             (nvidia, Self::ROUNDS_UNASKED),
             // Seen on an H100. Before Volta, which also brought matrix units, products were slow.
             (nvidia && gpu.has(ash::khr::cooperative_matrix::NAME), Self::SPARE_MULTIPLIER),
+            // After a kernel faults on driver 580, the wait for its fence fails.
+            (nvidia, Self::REPORTS_LOSS),
             // Kernel tests with odd group sizes show it.
             (nvidia || lavapipe && mesa_from(26, 2), Self::PACKS_SUB_GROUPS),
             // LLVM turns both into the host's instructions.

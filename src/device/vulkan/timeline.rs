@@ -230,7 +230,7 @@ impl Timeline {
             let Batches { in_flight, landed, .. } = &*self.batches.lock();
             let is_next = |batch: &&Batch| *landed == self.complete() && batch.ticket >= ticket;
             let next = in_flight.front().map(|batch| &**batch).filter(is_next);
-            next.filter(|batch| batch.herald_suffices).map(|batch| batch.fence.clone())
+            next.filter(|batch| batch.has_herald).map(|batch| batch.fence.clone())
         };
         let start = Instant::now();
         while let Some(fence) =

@@ -2,6 +2,7 @@
 
 use ash::vk;
 
+use super::super::quirks::Quirks;
 use super::*;
 
 /// Uses every kind of Vulkan object that the device makes.
@@ -58,7 +59,9 @@ fn a_lost_device_delivers_no_more_reads() -> DeviceResult<()> {
 
 #[test]
 fn a_fence_is_not_believed_without_proof_that_its_batch_ran() -> DeviceResult<()> {
-    let device = open_watched(adapter())?;
+    let mut adapter = adapter();
+    adapter.features.quirks.remove(Quirks::REPORTS_LOSS);
+    let device = open_watched(adapter)?;
     let buffer = upload(&device, &[1; 64])?;
     assert_eq!(download(&device, &buffer, 64)?, [1; 64]);
     spy::with(|spy| spy.drops_batches = true);

@@ -39,6 +39,8 @@ pub struct VulkanVariant {
     pub speculates_loads: bool,
     /// The driver runs each fence as a barrier, which the whole group must reach.
     pub waits_at_fences: bool,
+    /// The driver's time to compile grows much faster than the number of barriers.
+    pub suspends_at_barriers: bool,
     /// The GPU multiplies integers in a unit of its own, as quickly as it adds them.
     pub has_spare_multiplier: bool,
     /// The launch is large, and its extent in this dimension a multiple of [`INTERLEAVED_ITEMS`]. So

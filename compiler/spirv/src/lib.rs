@@ -31,7 +31,7 @@ mod tests;
 
 use rspirv::binary::Disassemble;
 use scoria_interface::{Failure, FailureKind, Geometry, VulkanCode, VulkanVariant};
-use scoria_ir::{Module, passes};
+use scoria_ir::{Module, Op, passes};
 
 use private_arrays::PrivateArrays;
 
@@ -47,7 +47,8 @@ pub fn generate(mut module: Module, variant: &VulkanVariant) -> Result<VulkanCod
         let dimension = variant.may_interleave?;
         Some((Geometry::ItemStride(dimension), interleave::run(module, dimension)?))
     });
-    passes::run(&mut module, "unroll_in_full", passes::unroll_in_full);
+    let is_costly = |op| variant.suspends_at_barriers && matches!(op, Op::Barrier(_));
+    passes::run(&mut module, "unroll_in_full", |f| passes::unroll_in_full(f, is_costly));
     passes::run(&mut module, "unroll_in_part", passes::unroll_in_part);
     let one = passes::run_on_module(&mut module, "use_multiplier", |module| {
         variant.has_spare_multiplier.then(|| lower::use_multiplier::run(module))?

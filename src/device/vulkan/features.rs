@@ -221,6 +221,7 @@ fn choose_variant(gpu: &Gpu, allowed: Optional, quirks: Quirks) -> VulkanVariant
         speculates_loads: quirks.contains(Quirks::SPECULATES_LOADS),
         folds_zeros: quirks.contains(Quirks::FOLDS_ZEROS),
         waits_at_fences: quirks.contains(Quirks::WAITS_AT_FENCES),
+        suspends_at_barriers: quirks.contains(Quirks::SUSPENDS_AT_BARRIERS),
         has_spare_multiplier: quirks.contains(Quirks::SPARE_MULTIPLIER),
         may_interleave: None,
         small_buffers: false,

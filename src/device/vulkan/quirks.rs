@@ -41,6 +41,8 @@ bitflags::bitflags! {
         const REPORTS_LOSS = 1 << 13;
         /// The private memory of a whole sub-group lies on the stack of one of the host's threads.
         const STACKS_PRIVATE_MEMORY = 1 << 14;
+        /// A shader is a coroutine that stops at each barrier. Hundreds take minutes to compile.
+        const SUSPENDS_AT_BARRIERS = 1 << 15;
     }
 }
 
@@ -78,6 +80,8 @@ impl Quirks {
             (lavapipe && !mesa_from(26, 2), Self::FOLDS_ZEROS | Self::WAITS_AT_FENCES),
             // Versions 22.3 and 26.2 crash the process if the address is bad.
             (lavapipe, Self::SPECULATES_LOADS),
+            // Version 26.2 took over a minute and 2 GB for 341 barriers.
+            (lavapipe, Self::SUSPENDS_AT_BARRIERS),
         ];
         table.into_iter().filter_map(|(applies, quirks)| applies.then_some(quirks)).collect()
     }

@@ -11,7 +11,7 @@ use scoria_ir::{
     Space, Terminator, Type, Value,
 };
 
-use super::{argument, bare, compile, kernel, text};
+use super::{argument, bare, compile, kernel, output, text};
 use crate::control::structurize;
 
 /// The successors of each block. One with none returns.
@@ -216,6 +216,23 @@ fn loops_past_the_limit_are_refused() {
     let mut graph: Graph = (1..=depth + 1).map(|next| vec![next]).collect();
     graph.extend((0..depth).map(|out| vec![depth - out, depth + 2 + out]).chain([vec![]]));
     assert_eq!(crate::generate(program(&graph), &bare()).unwrap_err().kind, FailureKind::Limit);
+}
+
+#[test]
+fn barriers_are_not_copied_for_a_driver_that_compiles_them_slowly() {
+    let barriers = |suspends_at_barriers| {
+        let module = kernel(|builder| {
+            let trips = builder.constant(Type::I32, 20);
+            builder.repeat(trips, &[], |builder, index, _| {
+                output(builder, index);
+                let barrier = Op::Barrier(Fence { global: true, scope: Scope::Group });
+                builder.inst(barrier, Default::default(), &[], &[])
+            });
+        });
+        let text = text(module, &VulkanVariant { suspends_at_barriers, ..bare() });
+        text.matches("OpControlBarrier").count()
+    };
+    assert_eq!([false, true].map(barriers), [20, 1]);
 }
 
 #[test]

@@ -34,6 +34,7 @@ fn full() -> VulkanVariant {
         folds_zeros: true,
         speculates_loads: false,
         waits_at_fences: false,
+        suspends_at_barriers: false,
         has_spare_multiplier: true,
         may_interleave: None,
         small_buffers: true,

@@ -45,7 +45,7 @@ fn unrolling_keeps_the_meaning_of_any_graph() {
     for seed in SEEDS {
         check(seed, &tangle(seed), |module| {
             run(module, "reducible", make_reducible);
-            run(module, "unroll", unroll_in_full);
+            run(module, "unroll", |f| unroll_in_full(f, |_| false));
         });
     }
 }
@@ -87,7 +87,7 @@ fn unrolled_loops_make_the_same_trips() {
             only(&check(seed, &module, |module| run(module, "unroll", pass))).blocks.len()
         };
         let before = only(&module).blocks.len();
-        vanished += usize::from(before > 1 && blocks(unroll_in_full) == 1);
+        vanished += usize::from(before > 1 && blocks(|f| unroll_in_full(f, |_| false)) == 1);
         grown += usize::from(blocks(unroll_in_part) > before);
     }
     assert!(vanished > 500 && grown > 1000, "{vanished} loops vanished, and {grown} grew");

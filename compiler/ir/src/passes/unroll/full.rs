@@ -5,19 +5,13 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::Loop;
-use crate::{BlockId, Function, Op, Terminator, Value, fold};
+use crate::{Function, Terminator, Value, fold};
 
 const MOST_TRIPS: usize = 64;
 /// In instructions. More would not fit a GPU's instruction cache.
 const LARGEST_RESULT: usize = 2400;
 
 pub fn unroll(function: &mut Function, each: &Loop, room: &mut usize) -> Option<()> {
-    let has_calls = |&block: &BlockId| {
-        function.blocks[block].insts.iter().any(|inst| matches!(inst.op, Op::Call(_)))
-    };
-    if each.blocks.iter().any(has_calls) {
-        return None;
-    }
     let size = each.size(function);
     let trips = count_trips(function, each, MOST_TRIPS.min(LARGEST_RESULT.min(*room) / size))?;
     *room -= trips * size;

@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 use super::compact::compact;
 use super::{canonicalize_loops, simplify};
 use crate::analysis::{Cfg, Loops};
-use crate::{Block, BlockId, Edge, Function, Terminator, Value, Values};
+use crate::{Block, BlockId, Edge, Function, Op, Terminator, Value, Values};
 
 /// A function grows by about this many instructions at most, as drivers compile slowly.
 const GROWTH: usize = 6000;
@@ -18,11 +18,18 @@ const GROWTH: usize = 6000;
 /// A round unrolls one level of a nest.
 const ROUNDS: usize = 4;
 
-/// The function must be reducible.
-pub fn unroll_in_full(function: &mut Function) {
+/// Leaves the loops with an operation that `is_costly` to copy. The function must be reducible.
+pub fn unroll_in_full(function: &mut Function, is_costly: impl Fn(Op) -> bool) {
+    let unroll = |function: &mut Function, each: &Loop, room: &mut usize| {
+        let mut insts = each.blocks.iter().flat_map(|&block| &function.blocks[block].insts);
+        if insts.any(|inst| matches!(inst.op, Op::Call(_)) || is_costly(inst.op)) {
+            return None;
+        }
+        full::unroll(function, each, room)
+    };
     let mut room = GROWTH;
     for _ in 0..ROUNDS {
-        if !unroll_some(function, &mut room, full::unroll) {
+        if !unroll_some(function, &mut room, unroll) {
             break;
         }
     }

@@ -36,6 +36,8 @@ pub struct Demand {
     /// Vector instructions and registers, for each row.
     instructions: u32,
     registers: u32,
+    /// Those of them that pass from block to block.
+    carried: u32,
     /// The instructions that must run one after another.
     chain: u32,
     repeats: bool,
@@ -60,8 +62,10 @@ impl Demand {
         if self.crowds_cache || !self.repeats && self.instructions <= SHORT_CODE {
             return 1;
         }
-        let registers = if variant.isa == Isa::Avx512 { 32 } else { 16 };
-        let by_registers = registers / self.registers.max(1);
+        // Before AVX-512, an operand that all lanes share takes a register too.
+        let (registers, spare) = if variant.isa == Isa::Avx512 { (32, 0) } else { (16, 2) };
+        let by_registers =
+            (registers / self.registers.max(1)).min((registers - spare) / self.carried.max(1));
         let by_size = MOST_INSTRUCTIONS / self.instructions.max(1);
         let most = if self.diverges { DIVERGENT_ROWS } else { MOST_ROWS };
         let for_waits = (IN_FLIGHT * self.chain / self.instructions.max(1)).next_power_of_two();
@@ -121,7 +125,7 @@ impl Demand {
                 self.registers = self.registers.max(held);
             }
             let carried = block.params.iter().map(|&param| registers(param)).sum();
-            self.registers = self.registers.max(carried);
+            self.carried = self.carried.max(carried);
         }
     }
 }

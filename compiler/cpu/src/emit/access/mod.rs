@@ -107,9 +107,17 @@ impl RowAccess {
             return self.scatter(writer, values);
         };
         let (first, condition) = self.first_lane(writer, pattern);
-        let store = |writer: &mut Writer| {
-            self.store_evenly(writer, pattern, &first, values);
+        let store_as = |access: &Self, writer: &mut Writer| {
+            access.store_evenly(writer, pattern, &first, values);
             Vec::new()
+        };
+        let store = |writer: &mut Writer| {
+            if !self.has_slow_masked_store(pattern) {
+                return store_as(self, writer);
+            }
+            let full = Self { mask: self.mask.ty.constant(1), ..self.clone() };
+            let is_full = Some(writer.all(&self.mask));
+            writer.choose(is_full, |it| store_as(&full, it), |it| store_as(self, it))
         };
         let scatter = |writer: &mut Writer| {
             self.scatter(writer, values);
@@ -137,6 +145,17 @@ impl RowAccess {
 
     fn has_masked_moves(&self) -> bool {
         self.isa == Isa::Avx512 || (self.isa == Isa::Avx2 && self.bytes() >= 4)
+    }
+
+    /// On AMD's processors, AVX2's takes as long as a store for each lane. A full row needs none.
+    fn has_slow_masked_store(&self, pattern: Pattern) -> bool {
+        let is_dense = match pattern {
+            Pattern::Same => false,
+            Pattern::Ascending(step) => step == self.count,
+            Pattern::Descending => true,
+        };
+        let is_masked = self.has_masked_moves() && !self.mask.is_full() && !self.owns_all;
+        self.isa == Isa::Avx2 && is_dense && is_masked
     }
 
     fn pattern(&self) -> Option<Pattern> {

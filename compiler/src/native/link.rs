@@ -13,7 +13,7 @@ pub struct Linked {
     pub stack_bytes: u64,
 }
 
-/// A return address, and the area below the stack pointer that a leaf function may use.
+/// A return address, and room to align a frame.
 const CALL_BYTES: u64 = 8 + 128;
 
 pub fn link(object: &[u8]) -> Result<Linked, Box<dyn Error>> {

@@ -26,6 +26,12 @@ use crate::tiling::Tiling;
 /// What the kernel returns in place of a barrier's number when it has ended.
 const FINISHED: i32 = -1;
 
+/// Without a frame pointer LLVM does not align the stack, and spilled vectors straddle cache lines.
+const ATTRIBUTES: &str = r#"attributes #0 = {
+  nounwind noredzone "no-builtins" "probe-stack"="inline-asm" "frame-pointer"="all"
+}
+"#;
+
 /// What all functions of a module are written from.
 #[derive(Clone, Copy)]
 struct Context<'a> {
@@ -43,8 +49,7 @@ pub fn emit(module: &Module, plan: &Plan, tiling: &Tiling, variant: &CpuVariant)
         frame_bytes = emit_function(context, id, &mut text);
     }
     let scratch_bytes = driver::emit(context, frame_bytes, &mut text);
-    text +=
-        "attributes #0 = { nounwind noredzone \"no-builtins\" \"probe-stack\"=\"inline-asm\" }\n";
+    text += ATTRIBUTES;
     text += METADATA;
     Vectorized { text, unit: tiling.unit_size(), scratch_bytes }
 }

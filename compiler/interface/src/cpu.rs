@@ -29,6 +29,7 @@ impl Isa {
         Arithmetic {
             fused_fma: modern,
             rounding: modern,
+            double_rounding: modern,
             exact_float_division: true,
             exact_double_division: true,
             half_conversion: modern,

@@ -108,8 +108,10 @@ pub enum TargetKind {
 pub struct Arithmetic {
     /// `fma` rounds once, for floats and doubles.
     pub fused_fma: bool,
-    /// `floor`, `ceil`, `trunc` and `rint`.
+    /// `floor`, `ceil`, `trunc` and `rint`, for halves and floats.
     pub rounding: bool,
+    /// The same for doubles.
+    pub double_rounding: bool,
     /// Float division and square root are correctly rounded. If not, they are only as good as
     /// Vulkan promises: 2.5 ULP, for divisors from 2^-126 to 2^126.
     pub exact_float_division: bool,

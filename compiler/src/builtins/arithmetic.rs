@@ -95,6 +95,7 @@ fn stand_in(
     // The reciprocal of a divisor past Vulkan's range is a denormal.
     let is_flushed_reciprocal =
         !device.float_denormals && operands[0] == operands[0].ty().float(1.0);
+    let rounds = if to == 64 { device.double_rounding } else { device.rounding };
     let name = match (operation, from, to) {
         ("resize", 16, 64) => "__soft_to_double",
         ("resize", 64, 16) => "__soft_to_half",
@@ -104,10 +105,10 @@ fn stand_in(
         ("fma", 16, _) if target.kind == TargetKind::Cpu => "__soft_fma",
         ("minnum", 16, _) if target.kind == TargetKind::Cpu => "__soft_min",
         ("maxnum", 16, _) if target.kind == TargetKind::Cpu => "__soft_max",
-        ("floor", ..) if !device.rounding => "__soft_floor",
-        ("ceil", ..) if !device.rounding => "__soft_ceil",
-        ("trunc", ..) if !device.rounding => "__soft_trunc",
-        ("rint" | "nearbyint" | "roundeven", ..) if !device.rounding => "__soft_rint",
+        ("floor", ..) if !rounds => "__soft_floor",
+        ("ceil", ..) if !rounds => "__soft_ceil",
+        ("trunc", ..) if !rounds => "__soft_trunc",
+        ("rint" | "nearbyint" | "roundeven", ..) if !rounds => "__soft_rint",
         ("divide", ..) if wants_exact => "__exact_divide",
         ("sqrt", ..) if wants_exact => "__exact_sqrt",
         ("divide", ..) if inexact_float && !is_flushed_reciprocal => "__full_range_divide",

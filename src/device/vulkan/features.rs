@@ -123,6 +123,7 @@ impl Features {
         let arithmetic = Arithmetic {
             fused_fma: self.quirks.contains(Quirks::FUSED_FMA),
             rounding: true,
+            double_rounding: !self.quirks.contains(Quirks::MISROUNDS_DOUBLES),
             exact_float_division: false,
             exact_double_division: self.quirks.contains(Quirks::EXACT_DOUBLE_DIVISION),
             half_arithmetic: variant.round_to_even[0],

@@ -43,6 +43,8 @@ bitflags::bitflags! {
         const STACKS_PRIVATE_MEMORY = 1 << 14;
         /// A shader is a coroutine that stops at each barrier. Hundreds take minutes to compile.
         const SUSPENDS_AT_BARRIERS = 1 << 15;
+        /// `Floor`, `Ceil`, `Trunc` and `RoundEven` leave a double above 2^24 as it is.
+        const MISROUNDS_DOUBLES = 1 << 16;
     }
 }
 
@@ -82,6 +84,8 @@ impl Quirks {
             (lavapipe, Self::SPECULATES_LOADS),
             // Version 26.2 took over a minute and 2 GB for 341 barriers.
             (lavapipe, Self::SUSPENDS_AT_BARRIERS),
+            // Versions 22.3 and 26.2, where a sub-group's doubles overflow the host's widest register.
+            (lavapipe, Self::MISROUNDS_DOUBLES),
         ];
         table.into_iter().filter_map(|(applies, quirks)| applies.then_some(quirks)).collect()
     }

@@ -1,6 +1,6 @@
 //! The results as a page of bar charts that needs no other file.
 
-use maud::{DOCTYPE, Markup, PreEscaped, html};
+use maud::{DOCTYPE, Html, html};
 
 use crate::figures::describe;
 use crate::results::{Results, Row};
@@ -18,7 +18,7 @@ pub fn render(results: &Results) -> String {
                 meta charset="utf-8";
                 meta name="viewport" content="width=device-width";
                 title { "OpenCL benchmarks" }
-                style { (PreEscaped(include_str!("page.css"))) }
+                style { (Html::from_already_escaped_const(include_str!("page.css"))) }
             }
             body {
                 h1 { "OpenCL benchmarks" }
@@ -58,7 +58,7 @@ pub fn render(results: &Results) -> String {
     page.into_string()
 }
 
-fn chart(row: &Row) -> Markup {
+fn chart(row: &Row) -> Html {
     let medians = row.outcomes.iter().filter_map(|outcome| outcome.median());
     let fastest = medians.fold(f64::INFINITY, f64::min);
     html! {
@@ -81,7 +81,7 @@ fn chart(row: &Row) -> Markup {
     }
 }
 
-fn bar(device: usize, width: &str) -> Markup {
+fn bar(device: usize, width: &str) -> Html {
     let colour = COLOURS[device % COLOURS.len()];
     html! { span.bar style=(format!("width: {width}; background: {colour}")) {} }
 }

@@ -32,7 +32,7 @@ pub struct Key(blake3::Hash);
 impl Key {
     /// `purpose` keeps apart different kinds of entry with equal `inputs`.
     pub fn new(purpose: &str, inputs: &impl Serialize) -> Self {
-        let bytes = postcard::to_stdvec(&(purpose, inputs)).expect("a key is plain data");
+        let bytes = postcard::to_vec(&(purpose, inputs)).expect("a key is plain data");
         Self(blake3::hash(&bytes))
     }
 

@@ -64,7 +64,7 @@ fn identify(path: &Path) -> io::Result<Identity> {
     let modified = metadata.modified()?.duration_since(UNIX_EPOCH).unwrap_or_default();
     let facts =
         (env!("CARGO_PKG_VERSION"), metadata.len(), modified, &settings().compiler_variables);
-    let mut bytes = postcard::to_stdvec(&facts).map_err(io::Error::other)?;
+    let mut bytes = postcard::to_vec(&facts).map_err(io::Error::other)?;
     bytes.reserve(4096);
     file.take(4096).read_to_end(&mut bytes)?;
     Ok(Identity(blake3::hash(&bytes).into()))

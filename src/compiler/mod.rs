@@ -84,7 +84,7 @@ fn recall<T: DeserializeOwned>(key: &Key) -> Option<T> {
 }
 
 fn remember(key: &Key, result: &impl Serialize) {
-    if let Ok(bytes) = postcard::to_stdvec(result) {
+    if let Ok(bytes) = postcard::to_vec(result) {
         cache::put(key, &bytes);
     }
 }

@@ -26,7 +26,7 @@ pub enum Operation {
     Fill {
         destination: Region,
         extent: [u64; 3],
-        pattern: SmallVec<[u8; 16]>,
+        pattern: SmallVec<u8, 16>,
     },
     Launch(Launch),
     /// Host code, for a device that [runs native kernels](super::DeviceInfo::native_kernels).
@@ -140,7 +140,7 @@ impl HostSpan {
 }
 
 /// A kernel's argument block.
-pub type Block = SmallVec<[u8; 128]>;
+pub type Block = SmallVec<u8, 128>;
 
 /// Runs one part of a range.
 #[derive(Clone)]
@@ -152,7 +152,7 @@ pub struct Launch {
     /// Local variables and local arguments together.
     pub local_bytes: u32,
     /// All the memory that the block points at.
-    pub uses: SmallVec<[Use; 4]>,
+    pub uses: SmallVec<Use, 4>,
     /// The kernel may also touch memory that is not in `uses`.
     pub touches_anything: bool,
 }

@@ -177,7 +177,7 @@ impl Format {
     }
 
     /// The texel for a colour: the bits of four floats, or four integers if the channels are.
-    pub fn texel(&self, colour: [u32; 4]) -> SmallVec<[u8; 16]> {
+    pub fn texel(&self, colour: [u32; 4]) -> SmallVec<u8, 16> {
         let mut bits = 0u128;
         // Backwards, so that red has the last word where channels share a field.
         for (channel, Field { first_bit, width }) in self.fields.into_iter().enumerate().rev() {
@@ -187,7 +187,7 @@ impl Format {
                 bits = bits & !(mask << first_bit) | value << first_bit;
             }
         }
-        SmallVec::from_slice(&bits.to_le_bytes()[..self.bytes as usize])
+        SmallVec::from(&bits.to_le_bytes()[..self.bytes as usize])
     }
 
     fn encode(&self, given: u32, width: u32, is_alpha: bool) -> i64 {

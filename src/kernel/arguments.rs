@@ -6,7 +6,7 @@ use scoria_interface::{
     Access, Argument, ArgumentKind, FIRST_ADDRESS, IMAGE_WORDS, KernelInfo, KnownWord,
     LOCAL_ARGUMENT_ALIGNMENT,
 };
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 use crate::context::Context;
 use crate::device::Block;
@@ -80,7 +80,7 @@ impl Value<'_> {
 #[derive(Clone)]
 enum Stored {
     Unset,
-    Bytes(SmallVec<[u8; 16]>),
+    Bytes(SmallVec<u8, 16>),
     /// OpenCL forbids a kernel to keep its arguments alive.
     Buffer(Weak<Buffer>),
     Image(Weak<Buffer>, [u32; IMAGE_WORDS]),
@@ -98,7 +98,7 @@ pub(super) struct Bound {
     pub block: Block,
     pub buffers: BufferUses,
     /// Where the block holds the address of each buffer.
-    pub address_offsets: SmallVec<[u32; 8]>,
+    pub address_offsets: SmallVec<u32, 8>,
     /// `u64::MAX` if an index may be negative.
     pub largest_buffer: u64,
     /// An argument points at memory that is no buffer.
@@ -114,16 +114,14 @@ impl Arguments {
 
     pub fn set(&mut self, index: usize, value: Value) {
         self.0[index] = match value {
-            Value::Bytes(bytes) => Stored::Bytes(SmallVec::from_slice(bytes)),
+            Value::Bytes(bytes) => Stored::Bytes(SmallVec::from(bytes)),
             Value::Buffer(Some(buffer)) => Stored::Buffer(Arc::downgrade(buffer)),
             Value::Buffer(None) | Value::Pointer(_, 0) => Stored::Null,
             Value::Pointer(kind, address) => Stored::Pointer(kind, address),
             Value::Image(buffer, layout) => {
                 Stored::Image(Arc::downgrade(buffer), layout.description())
             }
-            Value::Sampler(sampler) => {
-                Stored::Bytes(SmallVec::from_slice(&sampler.bits().to_le_bytes()))
-            }
+            Value::Sampler(sampler) => Stored::Bytes(SmallVec::from(&sampler.bits().to_le_bytes())),
             Value::Local(bytes) => Stored::Local(bytes),
         };
     }
@@ -142,7 +140,7 @@ impl Arguments {
 
     pub fn bind(&self, kernel: &KernelInfo, queue: &Queue) -> Result<Bound> {
         let mut bound = Bound {
-            block: smallvec![0; kernel.block_bytes as usize],
+            block: smallvec::from_elem(0, kernel.block_bytes as usize),
             buffers: BufferUses::new(),
             address_offsets: SmallVec::new(),
             largest_buffer: 0,

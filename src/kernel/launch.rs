@@ -20,7 +20,7 @@ use crate::program::{Shape, Sighting};
 use crate::queue::{Queue, Submission, Task, Uses, Work};
 use crate::{Error, Result, ensure, error, trace};
 
-type Parts = SmallVec<[(RangePart, Arc<dyn Executable>); 1]>;
+type Parts = SmallVec<(RangePart, Arc<dyn Executable>), 1>;
 
 impl Kernel {
     /// A launch with the arguments that are set now, for any queue on the device of `queue`.

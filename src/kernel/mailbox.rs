@@ -27,7 +27,7 @@ impl Mailbox {
         submission.submit(Operation::Fill {
             destination: whole(Memory::Device(self.storage.clone())),
             extent: [bytes, 1, 1],
-            pattern: SmallVec::from_slice(&pattern),
+            pattern: SmallVec::from(&pattern),
         })
     }
 

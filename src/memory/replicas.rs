@@ -29,7 +29,7 @@ pub(super) const HOST: Place = 0;
 
 pub(super) struct Replicas {
     bytes: u64,
-    places: SmallVec<[Replica; 2]>,
+    places: SmallVec<Replica, 2>,
     host_span: Option<HostSpan>,
     /// The application asked for host memory.
     prefers_host: bool,

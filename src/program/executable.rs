@@ -83,7 +83,9 @@ impl Executable {
             .iter()
             .map(|known| known.iter().map(|known| (&known.variant, &known.code)).collect())
             .collect();
-        postcard::to_extend(&(&self.program, codes), stamp(&self.device)).unwrap_or_default()
+        let mut saved = stamp(&self.device);
+        postcard::to_extend(&(&self.program, codes), &mut saved).expect("code is plain data");
+        saved
     }
 
     /// `None` if another compiler made `saved`, or made it for another target.
@@ -137,7 +139,7 @@ fn signature(argument: &Argument) -> (&str, ArgumentKind) {
 }
 
 fn stamp(device: &ComputeDevice) -> Vec<u8> {
-    let facts = postcard::to_stdvec(&(compiler::identity(), &device.info().target));
+    let facts = postcard::to_vec(&(compiler::identity(), &device.info().target));
     blake3::hash(&facts.expect("a target is plain data")).as_bytes().to_vec()
 }
 

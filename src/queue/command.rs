@@ -11,11 +11,11 @@ use crate::Result;
 use crate::device::{Memory, Operation, Ticket, Timing, Use, now};
 use crate::memory::BufferUse;
 
-pub type BufferUses = SmallVec<[BufferUse; 4]>;
+pub type BufferUses = SmallVec<BufferUse, 4>;
 
 /// Where a command's buffers are on its device, in the order given. A buffer's address is that of
 /// the storage plus the start of the bytes.
-pub type Uses = SmallVec<[Use; 4]>;
+pub type Uses = SmallVec<Use, 4>;
 
 /// Submits a command's operations, once its buffers are current on the device.
 ///

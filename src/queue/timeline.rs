@@ -263,7 +263,7 @@ impl Timeline {
         };
         self.tracer.iter().for_each(Tracer::write_finished);
         let mut ready = Ready::default();
-        let mut retired = SmallVec::<[InFlight; 2]>::new();
+        let mut retired = SmallVec::<InFlight, 2>::new();
         // Statuses change under the lock, so that no command is seen to end before an earlier one.
         let mut state = self.state.lock();
         while let Some(mut command) =

@@ -3,7 +3,7 @@
 use std::ptr::NonNull;
 use std::sync::Arc;
 
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 use super::{BufferUses, Event, Order, Queue, Status, Submission, Task, Uses, Work, idle_task};
 use crate::device::{HostSpan, Memory, Operation, Region, Use};
@@ -106,7 +106,7 @@ pub fn fill(destination: Side, pattern: &[u8]) -> Result<Task<impl Work + Clone 
         InvalidValue,
         "the pattern has {length} bytes, which is not a power of two up to 128"
     );
-    let (to, pattern) = (destination.place(true, &mut buffers)?, SmallVec::from_slice(pattern));
+    let (to, pattern) = (destination.place(true, &mut buffers)?, SmallVec::from(pattern));
     let extent = to.rectangle.extent();
     let start = to
         .host
@@ -181,7 +181,7 @@ impl Queue {
         ensure!(!bytes.is_empty(), InvalidValue, "a mapping cannot be empty");
         let discards = access.discards && window.rectangle.is_contiguous();
         let intent = if discards { Intent::ReserveOnHost } else { Intent::ReadOnHost };
-        let buffers = smallvec![BufferUse::of_bytes(buffer, bytes.clone(), intent)?];
+        let buffers = [BufferUse::of_bytes(buffer, bytes.clone(), intent)?].into();
         buffer.flags().check_host_access(access.reads, access.writes)?;
         let mapping = buffer.mapping(bytes, access.writes)?;
         let event = self.enqueue(waits, idle_task(buffers))?;
@@ -200,7 +200,7 @@ impl Queue {
         let upload = !buffer.flags().contains(MemoryFlags::USE_HOST_PTR);
         let intent = if mapping.writes { Intent::WrittenOnHost { upload } } else { Intent::Hold };
         let used = BufferUse::of_bytes(buffer, mapping.bytes.clone(), intent)?;
-        self.enqueue(waits, idle_task(smallvec![used])).inspect_err(|_| {
+        self.enqueue(waits, idle_task([used].into())).inspect_err(|_| {
             buffer.add_mapping(mapping);
         })
     }

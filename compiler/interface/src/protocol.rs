@@ -148,7 +148,8 @@ impl Failure {
 
 /// Writes `message` as its 64-bit length and its postcard encoding.
 pub fn send(stream: &mut impl Write, message: &impl Serialize) -> io::Result<()> {
-    let mut frame = postcard::to_extend(message, vec![0; 8]).map_err(io::Error::other)?;
+    let mut frame = vec![0; 8];
+    postcard::to_extend(message, &mut frame).map_err(io::Error::other)?;
     let length = frame.len() as u64 - 8;
     frame[..8].copy_from_slice(&length.to_le_bytes());
     stream.write_all(&frame)?;

@@ -16,7 +16,7 @@ entity_impl!(Value, "v");
 pub struct BlockId(u32);
 entity_impl!(BlockId, "b");
 
-pub type Values = SmallVec<[Value; 4]>;
+pub type Values = SmallVec<Value, 4>;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Function {

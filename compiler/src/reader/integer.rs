@@ -219,7 +219,7 @@ fn add(b: &mut Builder, op: BinaryOp, x: &[Value], y: &[Value]) -> Values {
 }
 
 fn multiply(b: &mut Builder, x: &[Value], y: &[Value]) -> Values {
-    let mut product = Values::from_elem(b.constant(Type::I64, 0), x.len());
+    let mut product = Values::from_iter(std::iter::repeat_n(b.constant(Type::I64, 0), x.len()));
     for (index, &factor) in y.iter().enumerate() {
         for (op, first) in [(BinaryOp::Mul, index), (BinaryOp::UMulHigh, index + 1)] {
             let row: Values = x.iter().map(|&limb| b.binary(op, limb, factor)).collect();

@@ -81,7 +81,7 @@ pub fn read<'c>(
         passes::run(&mut module, "simplify", passes::simplify);
     }
     summarize(&module, &mut info);
-    info.ir = postcard::to_stdvec(&module)
+    info.ir = postcard::to_vec(&module)
         .map_err(|error| Failure::new(FailureKind::Bug, error.to_string()))?;
     Ok(info)
 }

@@ -34,7 +34,7 @@ impl<'c> Body<'_, '_, 'c> {
         let (mut parts, mut first) = (Values::new(), 0);
         for member in ty.fields() {
             let width = shape::fields(member.scalar())?.len();
-            results.iter().for_each(|lane| parts.extend_from_slice(&lane[first..][..width]));
+            results.iter().for_each(|lane| parts.extend(&lane[first..][..width]));
             first += width;
         }
         Ok(parts)

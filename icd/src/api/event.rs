@@ -115,7 +115,7 @@ impl Events {
         blocking: cl_bool,
         enqueue: impl FnOnce(&[Arc<Event>]) -> Result<Arc<Event>>,
     ) -> Result<()> {
-        let mut waits = SmallVec::<[_; 4]>::new();
+        let mut waits = SmallVec::<_, 4>::new();
         for &raw in self.waits.items(Code::InvalidEventWaitList)? {
             let event = Handle::<EventObject>::lookup(raw)
                 .map_err(|cause| error!(InvalidEventWaitList, "in the wait list, {cause}"))?;
@@ -142,7 +142,7 @@ fn wait_for_events(list: List<cl_event>) -> Result<()> {
         bail!(InvalidValue, "there are no events to wait for")
     };
     let events = handles.iter().map(|event| event.within(first.context_handle()));
-    let events = events.collect::<Result<SmallVec<[_; 4]>>>()?;
+    let events = events.collect::<Result<SmallVec<_, 4>>>()?;
     if events.len() > 1 {
         // Asking starts every device, so that none sits idle while another is waited for.
         events.iter().for_each(|event| _ = event.status());

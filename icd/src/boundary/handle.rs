@@ -127,7 +127,7 @@ impl<T: Object> Handle<T> {
         let hold = |holders: u32| holders.checked_add(1).filter(|_| holders > 0);
         let slot =
             T::pool().get().slot_at(raw.addr()).map_or_else(|| Self::lookup_afar(raw), Ok)?;
-        let held = slot.holders.fetch_update(Ordering::Acquire, Ordering::Relaxed, hold);
+        let held = slot.holders.try_update(Ordering::Acquire, Ordering::Relaxed, hold);
         held.map(|_| Self(slot)).map_err(|_| Self::released(raw))
     }
 
@@ -186,7 +186,7 @@ impl<T: Object> Handle<T> {
         };
         let references = &handle.0.application_references;
         references
-            .fetch_update(Ordering::Relaxed, Ordering::Relaxed, |count| count.checked_sub(1))
+            .try_update(Ordering::Relaxed, Ordering::Relaxed, |count| count.checked_sub(1))
             .map_err(|_| Self::released(raw))?;
         drop(Self(handle.0));
         Ok(Some(handle))

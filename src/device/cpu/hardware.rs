@@ -84,7 +84,8 @@ fn uuid(identity: &str) -> [u8; 16] {
 fn memory_bytes() -> u64 {
     let system = System::new_with_specifics(
         RefreshKind::nothing().with_memory(MemoryRefreshKind::nothing().with_ram()),
-    );
+    )
+    .expect("sysinfo supports Linux and Windows");
     system.cgroup_limits().map_or(u64::MAX, |limits| limits.total_memory).min(system.total_memory())
 }
 

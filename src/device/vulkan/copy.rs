@@ -69,7 +69,7 @@ impl Recorder {
         let [size, rows, slices] = extent;
         let commands = self.batch()?.commands;
         for Piece { origin, extent } in pieces([size.min(1), rows, slices], ANY_SIDES, MOST_ROWS) {
-            let regions: SmallVec<[_; 1]> = host::runs(extent, 0..volume(extent))
+            let regions: SmallVec<_, 1> = host::runs(extent, 0..volume(extent))
                 .map(|(row, _)| sides.map(|side| side.from(origin).from(row).rows.offset))
                 .map(|[src_offset, dst_offset]| vk::BufferCopy { src_offset, dst_offset, size })
                 .collect();
@@ -106,7 +106,7 @@ impl Recorder {
             let [source, destination] = sides.map(|side| figures(side.from([x * element, y, z])));
             let shape = [element, piece.extent[0], piece.extent[1], count];
             let words = source.into_iter().chain(destination).chain(shape);
-            let pushed: SmallVec<[u8; 128]> = words.flat_map(u64::to_le_bytes).collect();
+            let pushed: SmallVec<u8, 128> = words.flat_map(u64::to_le_bytes).collect();
             self.dispatch(pipeline, &pushed, [count.div_ceil(GROUP), 1, 1])?;
         }
         Ok(())

@@ -32,7 +32,7 @@ pub fn lower(module: &mut Module, variant: &CpuVariant, tiling: &Tiling) {
                 }
                 _ => return None,
             };
-            Some(Values::from_elem(value, 1))
+            Some(Values::from([value]))
         });
     }
     let kernel = module.kernel();

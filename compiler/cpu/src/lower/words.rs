@@ -23,7 +23,7 @@ fn within_word(builder: &mut Builder, inst: &Inst, element: Type) -> Values {
     let word = builder.load(access, pointer, Type::I32, 1)[0];
     let Some(&value) = inst.args.get(1) else {
         let shifted = builder.binary(BinaryOp::LShr, word, shift);
-        return Values::from_elem(builder.cast(CastOp::Trunc, shifted, element), 1);
+        return Values::from([builder.cast(CastOp::Trunc, shifted, element)]);
     };
     let ones = builder.constant(Type::I32, element.all_ones());
     let field = builder.binary(BinaryOp::Shl, ones, shift);

@@ -8,7 +8,7 @@ use crate::{Function, FunctionId, Inst, Module, Op, Terminator, Value};
 type Node = (FunctionId, Value);
 
 pub struct Origins<T> {
-    sets: FxHashMap<Node, SmallVec<[T; 2]>>,
+    sets: FxHashMap<Node, SmallVec<T, 2>>,
 }
 
 impl<T: Copy + PartialEq> Origins<T> {
@@ -53,7 +53,7 @@ impl<T: Copy + PartialEq> Origins<T> {
             }
         }
 
-        let mut sets = FxHashMap::<Node, SmallVec<_>>::default();
+        let mut sets = FxHashMap::<Node, SmallVec<_, _>>::default();
         while let Some((node, origin)) = pending.pop() {
             let set = sets.entry(node).or_default();
             if !set.contains(&origin) {

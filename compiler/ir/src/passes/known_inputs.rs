@@ -28,6 +28,6 @@ pub fn assume_global_size(function: &mut Function, size: [u64; 3]) {
 fn assume(function: &mut Function, bits_of: impl Fn(Op, Type) -> Option<u64>) {
     function.rewrite(|builder, inst| {
         let ty = builder.ty(*inst.results.first()?);
-        Some(Values::from_elem(builder.constant(ty, bits_of(inst.op, ty)?), 1))
+        Some(Values::from([builder.constant(ty, bits_of(inst.op, ty)?)]))
     });
 }

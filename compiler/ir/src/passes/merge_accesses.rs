@@ -160,9 +160,9 @@ fn run_length(members: &[Member], longest: u32) -> usize {
 
 /// Puts one access in the place of a run, and gives its position.
 fn join(insts: &mut [Option<Inst>], key: GroupKey, run: &[Member]) -> usize {
-    let (mut args, mut results) = (Values::from_elem(key.base, 1), Values::new());
+    let (mut args, mut results) = (Values::from([key.base]), Values::new());
     for inst in run.iter().filter_map(|member| insts[member.position].take()) {
-        args.extend_from_slice(&inst.args[1..]);
+        args.extend(&inst.args[1..]);
         results.extend(inst.results);
     }
     let positions = run.iter().map(|member| member.position);

@@ -119,7 +119,7 @@ fn keep_in_register(function: &mut Function, body: BlockId, pointer: Value) {
                 b.function.edge_mut((b.block, 0)).args.extend(loaded);
             }
         }
-        function.blocks[body].params.extend_from_slice(&load.results);
+        function.blocks[body].params.extend(&load.results);
     }
     let again = usize::from(function.blocks[body].successors().next() != Some(body));
     if first_load.is_some() {

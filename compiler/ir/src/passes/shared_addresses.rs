@@ -7,7 +7,6 @@
 use std::collections::{HashMap, HashSet};
 
 use scoria_interface::{AddressRange, AddressTable};
-use smallvec::smallvec;
 
 use crate::analysis::Origins;
 use crate::{
@@ -38,10 +37,10 @@ pub fn translate_addresses(module: &mut Module, offset: u32) {
             let result = *inst.results.first()?;
             if makes_pointer(b.function, inst) {
                 let address = look_up(b, offset, Direction::ToDevice, inst.args[0]);
-                Some(smallvec![b.cast(CastOp::IntToPtr, address, POINTER)])
+                Some([b.cast(CastOp::IntToPtr, address, POINTER)].into())
             } else if casts.exposed.contains(&result) {
                 let address = b.cast(CastOp::PtrToInt, inst.args[0], Type::I64);
-                Some(smallvec![look_up(b, offset, Direction::ToHost, address)])
+                Some([look_up(b, offset, Direction::ToHost, address)].into())
             } else if casts.relative.contains(&result) {
                 let untranslated = |x: &Value| match casts.pointers.get(x) {
                     Some(&pointer) => b.cast(CastOp::PtrToInt, pointer, Type::I64),
@@ -133,7 +132,7 @@ fn look_up(b: &mut Builder, offset: u32, direction: Direction, address: Value) -
         let start = load(b, middle, offset_of!(AddressRange, start));
         let is_below = b.compare(Predicate::ULe, start, address);
         let left = b.binary(BinaryOp::Sub, state[1], half);
-        let next = smallvec![b.select(is_below, middle, state[0]), left];
+        let next = [b.select(is_below, middle, state[0]), left].into();
         (b.compare_constant(Predicate::Eq, left, 1), next)
     })[0];
     let start = load(b, found, offset_of!(AddressRange, start));

@@ -5,7 +5,7 @@ use rspirv::dr::Operand;
 use rspirv::spirv::{self, FunctionControl, LoopControl, SelectionControl, Word};
 use scoria_ir::analysis::Cfg;
 use scoria_ir::{BlockId, Function, FunctionId, Inst, Op, Terminator, Type, Value};
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 use super::Shader;
 use super::address::Address;
@@ -15,7 +15,7 @@ use crate::control::{Construct, Constructs};
 /// SPIR-V's limit. A function with more takes them in one structure.
 const MOST_PARAMETERS: usize = 255;
 
-pub type Words = SmallVec<[Word; 4]>;
+pub type Words = SmallVec<Word, 4>;
 
 pub struct Emitter<'a, 'module> {
     pub shader: &'a mut Shader<'module>,
@@ -139,18 +139,18 @@ impl Emitter<'_, '_> {
     fn inst(&mut self, inst: &Inst) -> Words {
         let ty = || self.function.ty(inst.results[0]);
         match inst.op {
-            Op::Unary(op) => smallvec![self.unary(op, inst)],
-            Op::Binary(op) => smallvec![self.binary(op, inst)],
-            Op::Ternary(op) => smallvec![self.ternary(op, inst)],
-            Op::Compare(predicate) => smallvec![self.compare(predicate, inst)],
-            Op::Cast(op) => smallvec![self.cast(op, inst)],
-            Op::Select => smallvec![self.core(spirv::Op::Select, inst)],
-            Op::PtrAdd => smallvec![self.core(spirv::Op::IAdd, inst)],
+            Op::Unary(op) => [self.unary(op, inst)].into(),
+            Op::Binary(op) => [self.binary(op, inst)].into(),
+            Op::Ternary(op) => [self.ternary(op, inst)].into(),
+            Op::Compare(predicate) => [self.compare(predicate, inst)].into(),
+            Op::Cast(op) => [self.cast(op, inst)].into(),
+            Op::Select => [self.core(spirv::Op::Select, inst)].into(),
+            Op::PtrAdd => [self.core(spirv::Op::IAdd, inst)].into(),
             Op::ObjectAddress(object) => {
-                smallvec![self.out.word(self.shader.module.objects[object].address)]
+                [self.out.word(self.shader.module.objects[object].address)].into()
             }
-            Op::Argument { offset } => smallvec![self.input(offset, ty())],
-            Op::Query(query) => smallvec![self.query(query)],
+            Op::Argument { offset } => [self.input(offset, ty())].into(),
+            Op::Query(query) => [self.query(query)].into(),
             Op::Load(access) => self.load(access, inst.args[0], ty(), inst.results.len()),
             Op::Store(access) => {
                 self.store(access, inst.args[0], &inst.args[1..]);
@@ -199,7 +199,7 @@ impl Emitter<'_, '_> {
 
     fn unpack(&mut self, packed: Word, types: &[Type]) -> Words {
         match types {
-            [_] => smallvec![packed],
+            [_] => [packed].into(),
             _ => (0..).zip(types).map(|(index, &ty)| self.out.extract(ty, packed, index)).collect(),
         }
     }

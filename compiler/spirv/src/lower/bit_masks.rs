@@ -4,7 +4,6 @@
 use cranelift_entity::SecondaryMap;
 use scoria_ir::BinaryOp::{AShr, And, Shl, Xor};
 use scoria_ir::{Function, Inst, Op, Predicate, Type, Value};
-use smallvec::smallvec;
 
 pub fn run(function: &mut Function) {
     let mut definitions = SecondaryMap::<Value, Option<Inst>>::new();
@@ -32,6 +31,6 @@ pub fn run(function: &mut Function) {
         let sign = b.binary_constant(Shl, word, (31 - bit.ilog2()).into());
         let mask = b.binary_constant(AShr, sign, 31);
         let change = b.binary_constant(And, mask, if_clear ^ if_set);
-        Some(smallvec![b.binary(Xor, change, yes)])
+        Some([b.binary(Xor, change, yes)].into())
     });
 }

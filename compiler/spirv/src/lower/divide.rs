@@ -3,7 +3,6 @@
 
 use scoria_ir::BinaryOp::{AShr, Add, FMul, Mul, SDiv, SRem, Sub, UDiv, UMulHigh, URem, Xor};
 use scoria_ir::{Builder, CastOp, Function, Op, Predicate, Type, UnaryOp, Value};
-use smallvec::smallvec;
 
 /// 2^32, less by enough that the estimate stays low with the 2.5 ULP that Vulkan allows.
 const SCALE: f32 = 4_294_963_200.0;
@@ -19,13 +18,13 @@ pub fn run(function: &mut Function) {
         }
         let wanted = usize::from(matches!(op, URem | SRem));
         if matches!(op, UDiv | URem) {
-            return Some(smallvec![quotient_and_remainder(b, x, y)[wanted]]);
+            return Some([quotient_and_remainder(b, x, y)[wanted]].into());
         }
         let signs = [x, y].map(|x| b.binary_constant(AShr, x, 31));
         let [x, y] = [(x, signs[0]), (y, signs[1])].map(|(x, sign)| negate_if(b, x, sign));
         let magnitude = quotient_and_remainder(b, x, y)[wanted];
         let sign = if op == SRem { signs[0] } else { b.binary(Xor, signs[0], signs[1]) };
-        Some(smallvec![negate_if(b, magnitude, sign)])
+        Some([negate_if(b, magnitude, sign)].into())
     });
 }
 

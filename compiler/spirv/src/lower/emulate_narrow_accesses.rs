@@ -6,7 +6,6 @@ use scoria_ir::{
     AtomicOp, BinaryOp, Builder, CastOp, Function, MemoryAccess, Op, Ordering, Scope, Space, Type,
     Value, Values,
 };
-use smallvec::smallvec;
 
 use super::{is_narrow, is_word_array};
 
@@ -20,13 +19,13 @@ pub fn run(function: &mut Function, variant: &VulkanVariant) {
         (Op::Argument { offset }, _, &[result]) if builder.ty(result).bytes() < 4 => {
             let word = builder.op(Op::Argument { offset: offset & !3 }, &[], Type::I32);
             let bits = builder.binary_constant(BinaryOp::LShr, word, (offset % 4 * 8).into());
-            Some(smallvec![builder.from_bits(bits, builder.ty(result))])
+            Some([builder.from_bits(bits, builder.ty(result))].into())
         }
         (Op::Load(access), &[pointer], &[result]) if is_emulated(builder, pointer, result) => {
             let field = Field::at(builder, pointer, access);
             let word = field.load(builder);
             let bits = builder.binary(BinaryOp::LShr, word, field.shift);
-            Some(smallvec![builder.from_bits(bits, builder.ty(result))])
+            Some([builder.from_bits(bits, builder.ty(result))].into())
         }
         (Op::Store(access), &[pointer, number], _) if is_emulated(builder, pointer, number) => {
             Field::at(builder, pointer, access).store(builder, number);

@@ -2,7 +2,6 @@
 
 use scoria_interface::VulkanVariant;
 use scoria_ir::{AtomicOp, BinaryOp, Function, Op, Ordering, Predicate, Space, Type};
-use smallvec::smallvec;
 
 pub fn run(function: &mut Function, variant: &VulkanVariant) {
     function.rewrite(|builder, inst| {
@@ -22,8 +21,8 @@ pub fn run(function: &mut Function, variant: &VulkanVariant) {
             let sum = builder.binary(BinaryOp::FAdd, old, addend);
             let new = builder.reinterpret(sum, integer);
             let found = builder.op(exchange, &[pointer, expected[0], new], integer);
-            (builder.compare(Predicate::Eq, found, expected[0]), smallvec![found])
+            (builder.compare(Predicate::Eq, found, expected[0]), [found].into())
         });
-        Some(smallvec![builder.reinterpret(found[0], float)])
+        Some([builder.reinterpret(found[0], float)].into())
     });
 }

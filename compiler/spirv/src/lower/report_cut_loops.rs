@@ -6,7 +6,6 @@
 use scoria_ir::{
     BinaryOp, Builder, MemoryAccess, Module, Op, Predicate, Space, Terminator, Type, Values,
 };
-use smallvec::smallvec;
 
 /// Gives the offset at which the argument block now holds the address to report to, if the kernel
 /// has loops.
@@ -32,7 +31,7 @@ pub fn run(module: &mut Module) -> Option<u32> {
     let two = builder.binary_constant(BinaryOp::Add, zero, 2);
     let count = builder.repeat_until(&[zero], |builder, count| {
         let count = builder.binary_constant(BinaryOp::Add, count[0], 1);
-        (builder.compare_constant(Predicate::Eq, count, 2), smallvec![count])
+        (builder.compare_constant(Predicate::Eq, count, 2), [count].into())
     });
     let cut = builder.compare(Predicate::Ne, count[0], two);
     let report = |builder: &mut Builder| {

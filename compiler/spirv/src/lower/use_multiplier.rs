@@ -7,7 +7,6 @@
 use cranelift_entity::EntitySet;
 use scoria_ir::BinaryOp::{AShr, Add, And, LShr, Mul, Or, Shl, Xor};
 use scoria_ir::{Block, Function, Inst, Module, Op, Type, Value};
-use smallvec::smallvec;
 
 /// A block with fewer shifts and logical operations is not held up by them.
 const FEWEST_OPERATIONS: usize = 32;
@@ -23,7 +22,7 @@ pub fn run(module: &mut Module) -> Option<u32> {
             inst.results.first().filter(|&&result| sums.contains(result))?;
             let one = b.op(Op::Argument { offset }, &[], Type::I32);
             let product = b.binary(Mul, inst.args[0], one);
-            Some(smallvec![b.binary(Add, product, inst.args[1])])
+            Some([b.binary(Add, product, inst.args[1])].into())
         });
     }
     module.block_bytes += if is_read { 4 } else { 0 };

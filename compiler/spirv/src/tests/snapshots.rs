@@ -5,7 +5,6 @@ use scoria_ir::{
     BinaryOp, Builder, Edge, Fence, Flags, MemoryAccess, Module, ObjectId, Op, Predicate, Query,
     Scope, Space, Terminator, TernaryOp, Type, Value,
 };
-use smallvec::smallvec;
 
 use super::{argument, bare, full, kernel, output, text};
 
@@ -31,7 +30,7 @@ fn counted_loop_over_a_vector() {
         let vector = builder.load(access, pointer, Type::F32, 4);
         let [body, exit] = [(); 2].map(|()| builder.function.new_block());
         let zero = builder.constant(Type::I32, 0);
-        builder.terminate(Terminator::jump(body, smallvec![zero, vector[0]]));
+        builder.terminate(Terminator::jump(body, [zero, vector[0]].into()));
 
         builder.block = body;
         let [count, sum] = [Type::I32, Type::F32].map(|ty| builder.function.add_param(body, ty));
@@ -39,7 +38,7 @@ fn counted_loop_over_a_vector() {
             builder.op(Op::Ternary(TernaryOp::MulAdd), &[sum, vector[1], vector[3]], Type::F32);
         let count = builder.binary_constant(BinaryOp::Add, count, 1);
         let again = builder.compare_constant(Predicate::ULt, count, 100);
-        let edges = [(body, smallvec![count, sum]), (exit, smallvec![])];
+        let edges = [(body, [count, sum].into()), (exit, [].into())];
         builder.terminate(Terminator::Branch(
             again,
             edges.map(|(target, args)| Edge { target, args }),

@@ -37,7 +37,7 @@ fn enqueue_chain(queues: &[Queue; 2], gate: &Arc<Event>, result: &Host) -> Resul
     let source = Host::new(noise(BYTES, 6)).0;
     let written = gpu.write(std::slice::from_ref(gate), window, source, rectangle, false)?;
     let kernel = load(&*gpu.device().open()?, Style { guarded: true, spilled: true });
-    let used = smallvec![BufferUse::whole(buffer.clone(), Intent::READ_WRITE)];
+    let used = [BufferUse::whole(buffer.clone(), Intent::READ_WRITE)].into();
     let work = move |submission: &mut Submission, uses: Uses| {
         let place = (&uses[0].storage, 0);
         step(&kernel, linear(BYTES / 4, 64), place, place).try_for_each(|it| submission.submit(it))

@@ -12,7 +12,6 @@ use std::ptr::NonNull;
 use std::sync::{Arc, LazyLock};
 
 use scoria_interface::{Code, KernelInfo};
-use smallvec::smallvec;
 
 use self::shader::Style;
 use super::adapter::VulkanAdapter;
@@ -126,7 +125,7 @@ fn step(
             part,
             block: addresses.as_flattened().into(),
             local_bytes: 0,
-            uses: smallvec![used(source, READ), used(destination, WRITE)],
+            uses: [used(source, READ), used(destination, WRITE)].into(),
             touches_anything: false,
         })
     })

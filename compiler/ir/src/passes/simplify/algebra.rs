@@ -21,7 +21,7 @@ pub fn reduce(
     inst: &mut Inst,
 ) -> Option<Outcome> {
     let (ty, operand_type) = (function.ty(inst.results[0]), function.ty(*inst.args.last()?));
-    let constants: Option<SmallVec<[u64; 3]>> =
+    let constants: Option<SmallVec<u64, 3>> =
         inst.args.iter().map(|&arg| function.as_constant(arg)).collect();
     let mut algebra = Algebra { function, definitions, ty };
     if let Some(constants) = constants {

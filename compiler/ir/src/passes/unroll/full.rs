@@ -36,7 +36,7 @@ fn count_trips(function: &Function, each: &Loop, most: usize) -> Option<usize> {
             }
             let block = &function.blocks[id];
             for inst in block.insts.iter().filter(|inst| inst.op.is_pure()) {
-                let args: Option<SmallVec<[u64; 3]>> =
+                let args: Option<SmallVec<u64, 3>> =
                     inst.args.iter().map(|&arg| get(&known, arg)).collect();
                 let bits =
                     inst.args.last().zip(args).and_then(|(&last, args)| {

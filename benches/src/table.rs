@@ -15,7 +15,7 @@ pub fn heading(results: &Results) -> String {
 }
 
 pub fn line(row: &Row) -> String {
-    let ratio = |device| row.ratio(device).map(|ratio| format!("{ratio:.2}x")).unwrap_or_default();
+    let ratio = |device| row.ratio(device).map_or_default(|ratio| format!("{ratio:.2}x"));
     let columns = row.outcomes.iter().enumerate().map(|(index, it)| (describe(it), ratio(index)));
     cells(&row.trial.to_string(), columns)
 }

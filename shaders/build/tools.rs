@@ -34,7 +34,7 @@ impl Tools {
             eprintln!("{command:?} failed:\n{}", String::from_utf8_lossy(&output.stderr));
             process::exit(1);
         }
-        String::from_utf8_lossy(&output.stdout).into_owned()
+        String::from_utf8_lossy_owned(output.stdout)
     }
 }
 

@@ -61,7 +61,7 @@ impl Process {
             Ok(reply) => return Ok((self, reply)),
             Err(error) => error,
         };
-        let status = self.end().map(|status| format!(" ({status})")).unwrap_or_default();
+        let status = self.end().map_or_default(|status| format!(" ({status})"));
         let (kind, cause) = match error.kind() {
             TimedOut | WouldBlock => (
                 FailureKind::Limit,
@@ -92,7 +92,7 @@ impl Process {
         file.seek(io::SeekFrom::Start(start)).ok()?;
         let mut bytes = Vec::new();
         file.read_to_end(&mut bytes).ok()?;
-        Some(String::from_utf8_lossy(&bytes).into_owned())
+        Some(String::from_utf8_lossy_owned(bytes))
     }
 }
 

@@ -44,7 +44,7 @@ impl Binary {
 
     pub fn bytes(&self) -> &[u8] {
         self.bytes.get_or_init(|| {
-            let finished = &self.executable.as_deref().map(Executable::save).unwrap_or_default();
+            let finished = &self.executable.as_deref().map_or_default(Executable::save);
             Container { kind: self.kind, options: &self.options, bitcode: &self.bitcode, finished }
                 .write()
         })

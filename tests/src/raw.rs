@@ -67,7 +67,7 @@ pub fn driver_function(name: &str) -> *mut c_void {
 pub fn query<T: Info>(
     call: impl Fn(usize, *mut c_void, *mut usize) -> cl_int,
 ) -> Result<T, cl_int> {
-    let check = |status| if status == CL_SUCCESS { Ok(()) } else { Err(status) };
+    let check = |status| (status == CL_SUCCESS).ok_or(status);
     let mut size = 0;
     check(call(0, null_mut(), &mut size))?;
     let mut bytes = vec![0xAAu8; size];

@@ -73,7 +73,7 @@ impl Demand {
         let may_spill =
             variant.workload == Workload::Heavy && self.instructions >= SHORTEST_SPILLING;
         let for_waits = if may_spill { for_waits } else { 1 };
-        1 << by_registers.min(by_size).max(for_waits).clamp(1, most).ilog2()
+        by_registers.min(by_size).max(for_waits).clamp(1, most).isolate_highest_one()
     }
 
     fn add(&mut self, function: &Function, plan: &FunctionPlan) {

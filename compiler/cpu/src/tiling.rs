@@ -52,7 +52,7 @@ impl Tiling {
             }
         };
         let [x, y, z] = size;
-        let dividing = |count: u32| rows.min(1 << count.trailing_zeros());
+        let dividing = |count: u32| rows.min(count.isolate_lowest_one());
         // A sub-group is a row, so rows must then be whole and follow the linear local id.
         let has_sub_groups = module.has_sub_groups();
         if x % lanes != 0 && !has_sub_groups && !cooperates(module) {

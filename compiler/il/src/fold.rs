@@ -58,7 +58,7 @@ pub fn lanes<const N: usize>(
 pub fn binary(op: &str, width: u32, x: u64, y: u64) -> Option<u64> {
     let (signed_x, signed_y) = (signed(x, width), signed(y, width));
     let (real_x, real_y) = (real(x, width), real(y, width));
-    Some(match op.strip_prefix("icmp ").unwrap_or(op).split(' ').next()? {
+    Some(match op.trim_prefix("icmp ").split(' ').next()? {
         "add" => x.wrapping_add(y),
         "sub" => x.wrapping_sub(y),
         "mul" => x.wrapping_mul(y),

@@ -13,5 +13,5 @@ pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<PathBuf
     #[cfg(unix)]
     return Ok(<std::ffi::OsString as std::os::unix::ffi::OsStringExt>::from_vec(bytes).into());
     #[cfg(not(unix))]
-    return Ok(String::from_utf8_lossy(&bytes).into_owned().into());
+    return Ok(String::from_utf8_lossy_owned(bytes).into());
 }

@@ -255,7 +255,7 @@ impl MemoryAccess {
 
     /// The part of this access that starts `offset` bytes in.
     pub fn at(self, offset: u32) -> Self {
-        Self { alignment: 1 << (self.alignment | offset).trailing_zeros(), ..self }
+        Self { alignment: (self.alignment | offset).isolate_lowest_one(), ..self }
     }
 }
 

@@ -39,7 +39,7 @@ impl PrivateArrays {
             for &id in &objects {
                 let object = &mut module.objects[id];
                 // The old address shows how far the object may need to be aligned.
-                let alignment = 1 << (object.address | FIRST_ADDRESS).trailing_zeros();
+                let alignment = (object.address | FIRST_ADDRESS).isolate_lowest_one();
                 object.address = end.next_multiple_of(alignment);
                 end = object.address + object.bytes.max(1);
             }

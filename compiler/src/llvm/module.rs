@@ -101,7 +101,7 @@ impl<'c> Module<'c> {
                 &mut message,
             );
             let message = take_message(message);
-            if failed != 0 { Err(message) } else { Ok(()) }
+            (failed == 0).ok_or(message)
         }
     }
 

@@ -78,8 +78,5 @@ fn type_name(sample: Value, signed: bool) -> String {
         _ => scalar.to_string(),
     };
     let sign = if scalar.int_bits().is_some() && !signed { "u" } else { "" };
-    format!(
-        "{sign}{name}{}",
-        sample.ty().lanes().map(|lanes| lanes.to_string()).unwrap_or_default()
-    )
+    format!("{sign}{name}{}", sample.ty().lanes().map_or_default(|lanes| lanes.to_string()))
 }

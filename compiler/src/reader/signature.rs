@@ -17,7 +17,7 @@ const LEAST_LOCAL_ALIGNMENT: u32 = 16;
 
 /// Fills in all that does not depend on the kernel's body.
 pub fn describe(kernel: llvm::Value, layout: llvm::DataLayout) -> Result<KernelInfo> {
-    let list = |name: &str| kernel.attached(name).map(llvm::Metadata::items).unwrap_or_default();
+    let list = |name: &str| kernel.attached(name).map_or_default(llvm::Metadata::items);
     let attribute = |name| kernel.attribute(AttributePlace::Function, name)?.text();
     let numbers = |name| -> Vec<_> {
         list(name).into_iter().filter_map(|it| Some(it.as_constant()?.as_int()? as u32)).collect()

@@ -49,7 +49,7 @@ pub fn is_worth_knowing(kernel: &KernelInfo) -> bool {
 /// The work-items that a group should have: fewer in a small range, to use every compute unit.
 fn good_items(info: &DeviceInfo, extent: [u64; 3]) -> u64 {
     let share = volume(extent) / (2 * u64::from(info.compute_units));
-    let items = 1 << share.max(info.preferred_group_multiple.into()).max(1).ilog2();
+    let items = share.max(info.preferred_group_multiple.into()).max(1).isolate_highest_one();
     GOOD_GROUP.min(items).min(info.largest_group.into())
 }
 

@@ -219,8 +219,8 @@ impl Heap {
             other => DeviceError::OutOfResources(message(&other.to_string())),
         };
         if self.needs_pieces(bytes) {
-            let step =
-                LARGEST_PIECE_BYTES.min(1 << self.context.adapter.features.largest_memory.ilog2());
+            let step = LARGEST_PIECE_BYTES
+                .min(self.context.adapter.features.largest_memory.isolate_highest_one());
             for start in (0..requirements.size).step_by(step as usize) {
                 let mut piece = request(AllocationScheme::GpuAllocatorManaged);
                 piece.requirements.size = step.min(requirements.size - start);
@@ -262,7 +262,7 @@ impl Heap {
         // Vulkan promises only the alignment that the driver asked for.
         let is_aligned = bound.address.is_multiple_of(LARGEST_ALIGNMENT.into());
         let misaligned = || DeviceError::OutOfResources("the driver misaligned a buffer".into());
-        is_aligned.then_some(()).ok_or_else(misaligned)
+        is_aligned.ok_or_else(misaligned)
     }
 
     fn release(&self, bound: Bound) {

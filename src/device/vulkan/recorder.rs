@@ -93,7 +93,7 @@ impl Recorder {
 
     pub fn take_parts(&mut self) -> DeviceResult<Vec<(Box<Batch>, Duration)>> {
         self.split()?;
-        Ok(self.parts.as_mut().map(std::mem::take).unwrap_or_default())
+        Ok(self.parts.as_mut().map_or_default(std::mem::take))
     }
 
     /// Has the open batch run one of another recorder's parts.

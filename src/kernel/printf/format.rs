@@ -56,7 +56,7 @@ fn print_record<'a>(
                 out.write_all(&conversion.apply(bits, strings))?;
             }
         } else {
-            text = text.strip_prefix(b"%").unwrap_or(text);
+            text = text.trim_prefix(b"%");
             out.write_all(b"%")?;
         }
     }
@@ -225,7 +225,7 @@ mod tests {
         record.extend([0xFF; 8]);
         let mut out = Vec::new();
         print_records(&program, DATA, &record, &mut out).unwrap();
-        String::from_utf8_lossy(&out).into_owned()
+        String::from_utf8_lossy_owned(out)
     }
 
     #[test]

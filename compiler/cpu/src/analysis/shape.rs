@@ -170,7 +170,7 @@ impl Rules {
     /// How many low bits it takes to hold the distance from the first lane to the last.
     fn span_bits(&self, lanes: Lanes) -> Option<u32> {
         let span = u64::try_from(lanes.stride()?).ok()?.checked_mul((self.width - 1).into())?;
-        Some(64 - span.leading_zeros())
+        Some(span.bit_width())
     }
 
     /// The lanes differ only in bits that are zero in the first, and that are below the sign bit of

@@ -124,6 +124,6 @@ impl Translator<'_> {
     fn loop_hint(&mut self, targets: &[Id]) -> Result<String> {
         let hints = &self.body()?.loop_hints;
         let node = targets.iter().find_map(|target| hints.get(target));
-        Ok(node.map(|node| format!(", !llvm.loop {node}")).unwrap_or_default())
+        Ok(node.map_or_default(|node| format!(", !llvm.loop {node}")))
     }
 }

@@ -102,7 +102,8 @@ fn pieces(access: MemoryAccess, ty: Type, count: usize) -> Vec<(u32, Piece)> {
     let most = access.alignment.min(WIDEST_PIECE) / ty.bytes();
     let (mut pieces, mut done, count) = (Vec::new(), 0, count as u32);
     while done < count {
-        let piece = Piece { ty: ty.as_integer(), count: most.min(1 << (count - done).ilog2()) };
+        let piece =
+            Piece { ty: ty.as_integer(), count: most.min((count - done).isolate_highest_one()) };
         pieces.push((done * ty.bytes(), piece));
         done += piece.count;
     }

@@ -220,9 +220,7 @@ fn unmap(queue: Handle<QueueObject>, start: HostPointer, events: Events) -> Resu
 
 fn check_system_memory(queue: &QueueObject) -> Result<()> {
     let is_shared = queue.device.inner.info().shares_host_memory;
-    is_shared
-        .then_some(())
-        .ok_or_else(|| error!(InvalidValue, "the pointer is not into shared memory"))
+    is_shared.ok_or_else(|| error!(InvalidValue, "the pointer is not into shared memory"))
 }
 
 /// Whole allocations move, and so keep their contents.

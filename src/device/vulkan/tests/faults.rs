@@ -1,5 +1,7 @@
 //! Running out of memory, and losing the device.
 
+use std::assert_matches;
+
 use ash::vk;
 
 use super::super::quirks::Quirks;
@@ -49,9 +51,9 @@ fn a_lost_device_delivers_no_more_reads() -> DeviceResult<()> {
     let ticket = device.submit(copy(Memory::Device(buffer), host.memory(), 64), None)?;
     // The batch is ended and submitted, and then its fence cannot be read.
     spy::with(|spy| spy.fault = Some((2, vk::Result::ERROR_DEVICE_LOST)));
-    assert!(matches!(device.flush(), Err(DeviceError::Lost(cause)) if cause.contains("Fence")));
-    assert!(matches!(device.poll(), Err(DeviceError::Lost(_))));
-    assert!(matches!(device.wait(ticket), Err(DeviceError::Lost(_))));
+    assert_matches!(device.flush(), Err(DeviceError::Lost(cause)) if cause.contains("Fence"));
+    assert_matches!(device.poll(), Err(DeviceError::Lost(_)));
+    assert_matches!(device.wait(ticket), Err(DeviceError::Lost(_)));
     drop(device);
     assert_eq!(host.bytes(), [0; 64]);
     Ok(())
@@ -66,7 +68,7 @@ fn a_fence_is_not_believed_without_proof_that_its_batch_ran() -> DeviceResult<()
     assert_eq!(download(&device, &buffer, 64)?, [1; 64]);
     spy::with(|spy| spy.drops_batches = true);
     let outcome = download(&device, &buffer, 64);
-    assert!(matches!(outcome, Err(DeviceError::Lost(cause)) if cause.contains("had not run")));
+    assert_matches!(outcome, Err(DeviceError::Lost(cause)) if cause.contains("had not run"));
     Ok(())
 }
 
@@ -75,7 +77,7 @@ fn a_loss_that_only_a_long_wait_reports_is_found() -> DeviceResult<()> {
     let device = open_watched(adapter())?;
     spy::with(|spy| spy.hides_loss = true);
     let outcome = download(&device, &upload(&device, &[1; 64])?, 64);
-    assert!(matches!(outcome, Err(DeviceError::Lost(cause)) if cause.contains("WaitForFences")));
+    assert_matches!(outcome, Err(DeviceError::Lost(cause)) if cause.contains("WaitForFences"));
     Ok(())
 }
 

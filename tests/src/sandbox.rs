@@ -29,11 +29,11 @@ pub fn validating() -> bool {
 /// A file that `cargo build` left in the target folder, or that lies beside a copied test program.
 pub fn built_file(name: &str) -> PathBuf {
     let program = env::current_exe().expect("the test program has a path");
-    let folder = program.ancestors().skip(1).find(|folder| !folder.ends_with("deps"));
     let suffix = if name.contains('.') { "" } else { consts::EXE_SUFFIX };
-    let file = folder.expect("the test program is in a folder").join(format!("{name}{suffix}"));
-    assert!(file.exists(), "{} is missing: run `cargo build --workspace` first", file.display());
-    file
+    // How deep a test program lies in the target folder is cargo's own affair.
+    let mut files = program.ancestors().map(|folder| folder.join(format!("{name}{suffix}")));
+    let file = files.find(|file| file.is_file());
+    file.unwrap_or_else(|| panic!("{name} is missing: run `cargo build --workspace` first"))
 }
 
 pub fn built_driver() -> PathBuf {

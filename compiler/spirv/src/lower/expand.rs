@@ -8,28 +8,26 @@ use scoria_ir::{
 pub fn run(function: &mut Function) {
     function.rewrite(|builder, inst| {
         let wide = builder.ty(*inst.args.first()?) == Type::I64;
-        Some(
-            [match (inst.op, &inst.args[..]) {
-                (Op::Unary(op), &[x]) if wide => count_bits(builder, op, x),
-                (Op::Binary(BinaryOp::UMulHigh), &[x, y]) if wide => unsigned_high(builder, x, y),
-                (Op::Binary(BinaryOp::SMulHigh), &[x, y]) if wide => signed_high(builder, x, y),
-                // Vulkan leaves the remainder of negative operands undefined.
-                (Op::Binary(BinaryOp::SRem), &[x, y]) => {
-                    let quotient = builder.binary(BinaryOp::SDiv, x, y);
-                    let product = builder.binary(Mul, quotient, y);
-                    builder.binary(Sub, x, product)
-                }
-                (Op::Binary(BinaryOp::CopySign), &[x, y]) => copy_sign(builder, x, y),
-                (Op::Ternary(TernaryOp::FunnelShl), &[high, low, amount]) => {
-                    funnel(builder, (Shl, high), (LShr, low), amount)
-                }
-                (Op::Ternary(TernaryOp::FunnelShr), &[high, low, amount]) => {
-                    funnel(builder, (LShr, low), (Shl, high), amount)
-                }
-                _ => return None,
-            }]
-            .into(),
-        )
+        let result = match (inst.op, &inst.args[..]) {
+            (Op::Unary(op), &[x]) if wide => count_bits(builder, op, x),
+            (Op::Binary(BinaryOp::UMulHigh), &[x, y]) if wide => unsigned_high(builder, x, y),
+            (Op::Binary(BinaryOp::SMulHigh), &[x, y]) if wide => signed_high(builder, x, y),
+            // Vulkan leaves the remainder of negative operands undefined.
+            (Op::Binary(BinaryOp::SRem), &[x, y]) => {
+                let quotient = builder.binary(BinaryOp::SDiv, x, y);
+                let product = builder.binary(Mul, quotient, y);
+                builder.binary(Sub, x, product)
+            }
+            (Op::Binary(BinaryOp::CopySign), &[x, y]) => copy_sign(builder, x, y),
+            (Op::Ternary(TernaryOp::FunnelShl), &[high, low, amount]) => {
+                funnel(builder, (Shl, high), (LShr, low), amount)
+            }
+            (Op::Ternary(TernaryOp::FunnelShr), &[high, low, amount]) => {
+                funnel(builder, (LShr, low), (Shl, high), amount)
+            }
+            _ => return None,
+        };
+        Some([result].into())
     });
 }
 

@@ -18,28 +18,26 @@ pub fn run(function: &mut Function) {
         let [from, to] = [inst.args.last(), inst.results.first()].map(|v| v.map(|&v| before[v].ty));
         let ty = from.into_iter().chain(to).find(|&ty| is_narrow(ty))?;
         let mut narrow = Narrow { builder, ty };
-        Some(
-            [match (inst.op, &inst.args[..]) {
-                (Op::Unary(op), &[x]) => narrow.unary(op, x)?,
-                (Op::Binary(op), &[x, y]) => narrow.binary(op, x, y)?,
-                (Op::Compare(predicate @ (Predicate::SLt | Predicate::SLe)), &[x, y]) => {
-                    let [x, y] = [x, y].map(|x| narrow.signed(x));
-                    builder.compare(predicate, x, y)
-                }
-                (Op::Cast(op), &[x]) => narrow.cast(op, x, to?),
-                (Op::Load(access), &[pointer]) => {
-                    let number = builder.load(access, pointer, ty, 1)[0];
-                    builder.cast(CastOp::ZExt, number, Type::I32)
-                }
-                (Op::Store(access), &[pointer, x]) => {
-                    let number = builder.cast(CastOp::Trunc, x, ty);
-                    builder.store(access, pointer, &[number]);
-                    return Some(Values::new());
-                }
-                _ => return None,
-            }]
-            .into(),
-        )
+        let result = match (inst.op, &inst.args[..]) {
+            (Op::Unary(op), &[x]) => narrow.unary(op, x)?,
+            (Op::Binary(op), &[x, y]) => narrow.binary(op, x, y)?,
+            (Op::Compare(predicate @ (Predicate::SLt | Predicate::SLe)), &[x, y]) => {
+                let [x, y] = [x, y].map(|x| narrow.signed(x));
+                builder.compare(predicate, x, y)
+            }
+            (Op::Cast(op), &[x]) => narrow.cast(op, x, to?),
+            (Op::Load(access), &[pointer]) => {
+                let number = builder.load(access, pointer, ty, 1)[0];
+                builder.cast(CastOp::ZExt, number, Type::I32)
+            }
+            (Op::Store(access), &[pointer, x]) => {
+                let number = builder.cast(CastOp::Trunc, x, ty);
+                builder.store(access, pointer, &[number]);
+                return Some(Values::new());
+            }
+            _ => return None,
+        };
+        Some([result].into())
     });
 }
 

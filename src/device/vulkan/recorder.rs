@@ -283,11 +283,11 @@ impl Recorder {
         }
         self.timeline.submit(batch, self.ticket, occasion == Occasion::Wait)?;
         // To deliver a piece of a transfer now would keep the next one from the GPU.
-        let complete = if occasion == Occasion::Split {
-            self.timeline.complete()
-        } else {
-            self.timeline.poll()?
-        };
+        if occasion != Occasion::Split {
+            // The batch was accepted, so a loss that shows now is for the next poll or wait to tell.
+            _ = self.timeline.poll();
+        }
+        let complete = self.timeline.complete();
         self.pacing.submitted(self.ticket, complete);
         self.imports.retain(|_, ticket| *ticket > complete);
         Ok(())

@@ -45,14 +45,14 @@ fn after_any_call_fails_the_device_works_or_says_that_it_is_lost() {
 }
 
 #[test]
-fn a_lost_device_delivers_no_more_reads() -> DeviceResult<()> {
+fn a_loss_after_a_submission_fails_the_wait_and_delivers_no_reads() -> DeviceResult<()> {
     let device = open_watched(adapter())?;
     let (buffer, host) = (upload(&device, &[1; 64])?, Host::new(vec![0; 64]));
     let ticket = device.submit(copy(Memory::Device(buffer), host.memory(), 64), None)?;
     // The batch is ended and submitted, and then its fence cannot be read.
     spy::with(|spy| spy.fault = Some((2, vk::Result::ERROR_DEVICE_LOST)));
-    assert_matches!(device.flush(), Err(DeviceError::Lost(cause)) if cause.contains("Fence"));
-    assert_matches!(device.poll(), Err(DeviceError::Lost(_)));
+    device.flush()?;
+    assert_matches!(device.poll(), Err(DeviceError::Lost(cause)) if cause.contains("Fence"));
     assert_matches!(device.wait(ticket), Err(DeviceError::Lost(_)));
     drop(device);
     assert_eq!(host.bytes(), [0; 64]);

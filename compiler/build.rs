@@ -1,10 +1,13 @@
 //! Links clang, LLVM and the C++ runtime statically, so that users need none of them.
 
+#[path = "../shaders/build/llvm.rs"]
+mod llvm;
+
 use std::env;
 use std::path::{Path, PathBuf};
-use std::process::{self, Command};
 
-const LLVM_VERSION: &str = "22";
+use llvm::{missing, output};
+
 const SHIMS: [&str; 2] = ["src/clang/shim.cpp", "src/llvm/machine.cpp"];
 
 const LLVM_COMPONENTS: [&str; 12] = [
@@ -45,13 +48,9 @@ const WINDOWS_LIBRARIES: [&str; 8] =
     ["advapi32", "ntdll", "ole32", "psapi", "shell32", "uuid", "version", "ws2_32"];
 
 fn main() {
-    println!("cargo::rerun-if-env-changed=LLVM_CONFIG");
-    let config = find_llvm_config();
-    let ask = |arguments: &[&str]| {
-        output(&config, arguments).unwrap_or_else(|| missing("LLVM's libraries"))
-    };
-    let library_folder = PathBuf::from(ask(&["--libdir"]));
-    let headers = library_folder.join(format!("clang/{LLVM_VERSION}/include"));
+    let config = llvm::Config::find();
+    let library_folder = PathBuf::from(config.ask(&["--libdir"]));
+    let headers = library_folder.join(format!("clang/{}/include", llvm::VERSION));
     println!("cargo::rustc-env=CLANG_HEADERS={}", headers.display());
 
     let is_windows = env::var("CARGO_CFG_TARGET_OS").is_ok_and(|system| system == "windows");
@@ -68,16 +67,16 @@ fn main() {
     let mut shim = cc::Build::new();
     shim.cpp(true).cpp_link_stdlib(None).debug(false).warnings(false).files(SHIMS);
     // The folder is given apart, as its name may hold spaces.
-    let flags = ask(&["--cxxflags"]);
+    let flags = config.ask(&["--cxxflags"]);
     let flags = flags.split_whitespace().filter(|flag| flag.starts_with(['-', '/']));
-    shim.include(ask(&["--includedir"])).flags(flags.filter(|flag| !flag.starts_with("-I")));
+    shim.include(config.ask(&["--includedir"])).flags(flags.filter(|flag| !flag.starts_with("-I")));
     shim.compile("shim");
 
     println!("cargo::rustc-link-search=native={}", library_folder.display());
     for name in CLANG_LIBRARIES {
         println!("cargo::rustc-link-lib=static=clang{name}");
     }
-    let files = ask(&[&["--link-static", "--libnames"][..], &LLVM_COMPONENTS].concat());
+    let files = config.ask(&[&["--link-static", "--libnames"][..], &LLVM_COMPONENTS].concat());
     for file in files.split_whitespace() {
         let name = file.trim_start_matches("lib").trim_end_matches(".a").trim_end_matches(".lib");
         println!("cargo::rustc-link-lib=static={name}");
@@ -90,21 +89,6 @@ fn main() {
     }
 }
 
-fn find_llvm_config() -> PathBuf {
-    let candidates = match env::var_os("LLVM_CONFIG") {
-        Some(path) => vec![path.into()],
-        None => vec![PathBuf::from(format!("llvm-config-{LLVM_VERSION}")), "llvm-config".into()],
-    };
-    let fits = |path: &PathBuf| {
-        output(path, &["--version"])
-            .is_some_and(|version| version.split('.').next() == Some(LLVM_VERSION))
-    };
-    candidates
-        .into_iter()
-        .find(fits)
-        .unwrap_or_else(|| missing(&format!("llvm-config {LLVM_VERSION}")))
-}
-
 fn link_system_archive(compiler: &Path, name: &str) {
     let archive = format!("lib{name}.a");
     let path = output(compiler, &[&format!("-print-file-name={archive}")]).map(PathBuf::from);
@@ -114,21 +98,4 @@ fn link_system_archive(compiler: &Path, name: &str) {
     };
     println!("cargo::rustc-link-search=native={}", folder.display());
     println!("cargo::rustc-link-lib=static={name}");
-}
-
-fn output(program: &Path, arguments: &[&str]) -> Option<String> {
-    let output = Command::new(program).args(arguments).output().ok()?;
-    output.status.success().then(|| String::from_utf8_lossy(&output.stdout).trim().to_owned())
-}
-
-fn missing(what: &str) -> ! {
-    let v = LLVM_VERSION;
-    eprintln!("Scoria's compiler needs clang and LLVM {v}, and the build did not find {what}.");
-    eprintln!("On Debian or Ubuntu, run:");
-    eprintln!(
-        "  sudo apt-get install g++ clang-{v} libclang-{v}-dev llvm-{v}-dev libclc-{v} libzstd-dev zlib1g-dev"
-    );
-    eprintln!("For an LLVM in another place, set LLVM_CONFIG to the path of its llvm-config.");
-    eprintln!("On Windows, use the one in the archive clang+llvm-{v}.*-x86_64-pc-windows-msvc.");
-    process::exit(1)
 }

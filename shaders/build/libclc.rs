@@ -4,7 +4,8 @@
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-use crate::tools::{Tools, missing};
+use crate::llvm::missing;
+use crate::tools::Tools;
 
 /// Each name with its mangled parameters, in which `T` stands for float and double.
 const FUNCTIONS: &str = "acosh:T asinh:T atanh:T lgamma:T lgamma_r:TPi";

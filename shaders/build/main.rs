@@ -1,6 +1,7 @@
 //! Compiles the built-in library to bitcode, and writes the index that `lib.rs` includes.
 
 mod libclc;
+mod llvm;
 mod tools;
 
 use std::collections::BTreeMap;

@@ -26,6 +26,7 @@ pub mod passes;
 mod text;
 mod types;
 mod verifier;
+mod words;
 
 pub use builder::*;
 pub use function::*;
@@ -33,3 +34,4 @@ pub use module::*;
 pub use op::*;
 pub use types::*;
 pub use verifier::*;
+pub use words::*;

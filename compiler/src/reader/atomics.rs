@@ -43,14 +43,7 @@ impl Site {
     }
 
     fn update(&self, b: &mut Builder, new: impl FnOnce(&mut Builder, Value) -> Value) -> Values {
-        let first = Self { ordering: Ordering::Relaxed, ..*self }.emit(b, AtomicOp::Load, &[]);
-        let last = b.repeat_until(&first, |b, seen| {
-            let old = b.from_bits(seen[0], self.ty);
-            let new = new(b, old);
-            let found = self.emit(b, AtomicOp::CompareExchange, &[seen[0], new]);
-            (b.compare(Predicate::Eq, found[0], seen[0]), found)
-        });
-        [b.from_bits(last[0], self.ty)][..].into()
+        [b.update_atomically(self.pointer, self.ty, self.ordering, self.scope, new)].into()
     }
 }
 

@@ -7,7 +7,7 @@
 
 use std::collections::BTreeSet;
 
-use scoria_ir::{BinaryOp, Block, Op, Terminator};
+use scoria_ir::{Block, Inst, Terminator};
 
 use super::{Order, Position};
 
@@ -101,7 +101,5 @@ impl Schedule {
 }
 
 fn is_cheap(block: &Block) -> bool {
-    let is_quick =
-        |op: Op| op.is_pure() && !op.is_integer_division() && op != Op::Binary(BinaryOp::FDiv);
-    block.insts.len() <= CHEAP_INSTRUCTIONS && block.insts.iter().all(|inst| is_quick(inst.op))
+    block.insts.len() <= CHEAP_INSTRUCTIONS && block.insts.iter().all(Inst::is_cheap)
 }

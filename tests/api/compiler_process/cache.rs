@@ -107,9 +107,13 @@ fn another_device_or_build_of_scoria_is_a_miss() {
     child.on_each_device(hit);
     child.env("SCORIA_VULKAN_DISABLE", "all").on(DeviceKind::Vulkan, miss);
 
-    let mut compiler = fs::File::options().append(true).open(folder.join("scoria-cc")).unwrap();
-    std::io::Write::write_all(&mut compiler, b"another build").unwrap();
-    drop(compiler);
+    // The last compiler may still be exiting, so its file can be replaced but not written to.
+    let (compiler, next) = (folder.join("scoria-cc"), folder.join("next"));
+    fs::copy(&compiler, &next).unwrap();
+    let mut file = fs::File::options().append(true).open(&next).unwrap();
+    std::io::Write::write_all(&mut file, b"another build").unwrap();
+    drop(file);
+    fs::rename(next, compiler).unwrap();
     child.on(CPU, miss);
     child.on(CPU, hit);
 }
